@@ -1,0 +1,93 @@
+#include "loops.h"
+
+#include <stdatomic.h>
+
+#include "../simd/floats.h"
+#include "../simd/lanes.h"
+#include "exponential.h"
+
+/* A shorter row loses more on a ragged start than aligned or streaming stores gain. */
+enum { LEAST_ALIGNED_BYTES = 512 };
+
+/* One row. An operand that repeats is read from a vector of copies, at an offset masked to zero. */
+typedef struct {
+    char *out;
+    const char *in[SW_MAX_OPERANDS];
+    ptrdiff_t moves[SW_MAX_OPERANDS], bytes, head;
+    bool stream;
+} row_walk;
+
+SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, int reads, sw_type stored,
+                             u8v *splats) {
+    const ptrdiff_t width = sw_width(stored);
+    row_walk walk = {.out = blocks->block[SW_OUT].data + r * blocks->block[SW_OUT].pitch,
+                     .bytes = blocks->cols * width};
+    SW_UNROLL
+    for (int o = SW_X; o <= SW_GRAD; o++) {
+        if (!(reads >> o & 1)) continue;
+        const sw_block *block = &blocks->block[o];
+        walk.in[o] = block->data + r * block->pitch;
+        walk.moves[o] = block->repeats - 1;
+        splats[o] = sw_splat(walk.in[o], width);
+        if (block->repeats) walk.in[o] = (const char *)&splats[o];
+    }
+    ptrdiff_t head = sw_bytes_to_boundary(walk.out);
+    bool aligns = !sw_is_half(stored) && walk.bytes >= LEAST_ALIGNED_BYTES && head % width == 0;
+    walk.head = aligns ? head : 0;
+    walk.stream = aligns && blocks->stream;
+    return walk;
+}
+
+#define IS_FLOAT 0
+#define IS_SIGNED 0
+#define NAME U8
+#define ITEM uint8_t
+#define BITS 8
+#include "lanes.h"
+#define NAME U16
+#define ITEM uint16_t
+#define BITS 16
+#include "lanes.h"
+#define NAME U32
+#define ITEM uint32_t
+#define BITS 32
+#include "lanes.h"
+#define NAME U64
+#define ITEM uint64_t
+#define BITS 64
+#include "lanes.h"
+
+#undef IS_SIGNED
+#define IS_SIGNED 1
+#define NAME I8
+#define ITEM int8_t
+#define BITS 8
+#include "lanes.h"
+#define NAME I16
+#define ITEM int16_t
+#define BITS 16
+#include "lanes.h"
+#define NAME I32
+#define ITEM int32_t
+#define BITS 32
+#include "lanes.h"
+#define NAME I64
+#define ITEM int64_t
+#define BITS 64
+#include "lanes.h"
+
+#undef IS_FLOAT
+#define IS_FLOAT 1
+#define NAME F32
+#define ITEM float
+#define BITS 32
+#include "lanes.h"
+#define NAME F64
+#define ITEM double
+#define BITS 64
+#include "lanes.h"
+
+SW_LOOPS_TABLE(arithmetic) = {
+    .of_type = {&loops_U8, &loops_I8, &loops_U8, &loops_I16, &loops_U16, &loops_I32, &loops_U32,
+                &loops_I64, &loops_U64, &loops_F16, &loops_BF16, &loops_F32, &loops_F64},
+};

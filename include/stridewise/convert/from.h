@@ -1,0 +1,40 @@
+/* Template: the conversions from the C type FROM, named NAME, to every other. */
+
+#define OWN(name) SW_JOIN(name, NAME)
+
+SW_INLINE void OWN(convert)(char *restrict dst, const char *restrict src, ptrdiff_t count,
+                            sw_type to) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        FROM item;
+        memcpy(&item, src + i * sizeof item, sizeof item);
+        if (SW_JOIN(SW, NAME) == SW_BOOL) item = item != 0;
+        /* C leaves a float that is out of range undefined. Going through a signed type of 32 or 64
+         * bits gives the same result at every vector width. */
+        switch (to) {
+        case SW_BOOL: dst[i] = item != 0; break;
+        case SW_I8: dst[i] = (char)(int32_t)item; break;
+        case SW_I16: memcpy(dst + i * 2, &(int16_t){(int16_t)(int32_t)item}, 2); break;
+        case SW_I32: memcpy(dst + i * 4, &(int32_t){(int32_t)item}, 4); break;
+        case SW_U32: memcpy(dst + i * 4, &(uint32_t){(uint32_t)(int64_t)item}, 4); break;
+        case SW_I64: memcpy(dst + i * 8, &(int64_t){(int64_t)item}, 8); break;
+        case SW_U64: memcpy(dst + i * 8, &(uint64_t){to_unsigned((double)item)}, 8); break;
+        case SW_F32: memcpy(dst + i * 4, &(float){(float)item}, 4); break;
+        default: memcpy(dst + i * 8, &(double){(double)item}, 8);
+        }
+    }
+}
+
+#define LOOP(to)                                                                                   \
+    static void OWN(to##_from)(char *dst, const char *src, ptrdiff_t count) {                      \
+        OWN(convert)(dst, src, count, SW_##to);                                                    \
+    }
+TARGETS(LOOP)
+#undef LOOP
+
+#define ENTRY(to) [SW_##to] = OWN(to##_from),
+static sw_convert_loop *const OWN(from)[SW_NUMERIC_TYPES] = {TARGETS(ENTRY)};
+#undef ENTRY
+
+#undef OWN
+#undef NAME
+#undef FROM

@@ -1,0 +1,124 @@
+#include "loops.h"
+
+#include "../simd/floats.h"
+
+SW_INLINE uint64_t to_unsigned(double item) {
+    uint64_t high = item >= 0x1p63;
+    return (uint64_t)(int64_t)(item - (high ? 0x1p63 : 0)) ^ high << 63;
+}
+
+/* Unsigned integers share the loops of signed ones, but for the two wide ones made from floats. */
+#define TARGETS(X) X(BOOL) X(I8) X(I16) X(I32) X(I64) X(F32) X(F64)
+
+#define NAME BOOL
+#define FROM uint8_t
+#include "from.h"
+#define NAME I8
+#define FROM int8_t
+#include "from.h"
+#define NAME U8
+#define FROM uint8_t
+#include "from.h"
+#define NAME I16
+#define FROM int16_t
+#include "from.h"
+#define NAME U16
+#define FROM uint16_t
+#include "from.h"
+#define NAME I32
+#define FROM int32_t
+#include "from.h"
+#define NAME U32
+#define FROM uint32_t
+#include "from.h"
+#define NAME I64
+#define FROM int64_t
+#include "from.h"
+#define NAME U64
+#define FROM uint64_t
+#include "from.h"
+
+#undef TARGETS
+#define TARGETS(X) X(BOOL) X(I8) X(I16) X(I32) X(U32) X(I64) X(U64) X(F32) X(F64)
+
+#define NAME F32
+#define FROM float
+#include "from.h"
+#define NAME F64
+#define FROM double
+#include "from.h"
+
+SW_INLINE void convert_lanes(char *dst, const char *src, ptrdiff_t count, sw_type to,
+                             sw_type from) {
+    enum { LANES = SW_VECTOR_BYTES / 4 };
+    const ptrdiff_t to_width = sw_width(to), from_width = sw_width(from);
+    for (; count >= LANES; count -= LANES, dst += LANES * to_width, src += LANES * from_width)
+        sw_store_as(dst, sw_load_as(src, from), to, false);
+    if (count <= 0) return;
+    u8v last = sw_lanes_from(sw_load_part(src, count * from_width, (u8v){0}), from);
+    sw_store_part_as(dst, count * to_width, last, to);
+}
+
+#define HALF_LOOP(to, from)                                                                        \
+    static void to##_from_##from(char *dst, const char *src, ptrdiff_t count) {                    \
+        convert_lanes(dst, src, count, SW_##to, SW_##from);                                        \
+    }
+HALF_LOOP(F32, F16)
+HALF_LOOP(F32, BF16)
+HALF_LOOP(F16, F32)
+HALF_LOOP(BF16, F32)
+
+/* Rounding to float32 on the way would round twice. Cutting the low bits off instead, and keeping
+ * one bit that tells whether any was set, leaves the only rounding to the second step. */
+static void F16_from_F64(char *dst, const char *src, ptrdiff_t count) {
+    enum { BATCH = 256 };
+    const uint64_t cut = (1 << 29) - 1;
+    float singles[BATCH];
+    for (ptrdiff_t done = 0; done < count; done += BATCH) {
+        ptrdiff_t batch = sw_min(BATCH, count - done);
+        for (ptrdiff_t i = 0; i < batch; i++) {
+            union {
+                uint64_t bits;
+                double value;
+            } item;
+            memcpy(&item, src + (done + i) * 8, 8);
+            item.bits = (item.bits | ((item.bits & cut) + cut)) & ~cut;
+            singles[i] = (float)item.value;
+        }
+        F16_from_F32(dst + done * 2, (char *)singles, batch);
+    }
+}
+
+static sw_convert_loop *find(sw_type to, sw_type from) {
+    static sw_convert_loop *const *const tables[SW_NUMERIC_TYPES] = {
+        from_BOOL, from_I8,  from_U8, from_I16, from_U16, from_I32, from_U32,
+        from_I64,  from_U64, NULL,    NULL,     from_F32, from_F64,
+    };
+    if (sw_is_half(from))
+        return to != SW_F32 ? NULL : from == SW_F16 ? F32_from_F16 : F32_from_BF16;
+    if (to == SW_F16) return from == SW_F32 ? F16_from_F32 : from == SW_F64 ? F16_from_F64 : NULL;
+    if (to == SW_BF16) return from == SW_F32 ? BF16_from_F32 : NULL;
+    return tables[from][to] ? tables[from][to] : tables[from][sw_signed_type(sw_width(to))];
+}
+
+SW_INLINE void swap_of(char *restrict dst, const char *restrict src, ptrdiff_t count,
+                       ptrdiff_t width) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        union {
+            uint16_t u16;
+            uint32_t u32;
+            uint64_t u64;
+        } item;
+        memcpy(&item, src + i * width, (size_t)width);
+        if (width == 2) item.u16 = __builtin_bswap16(item.u16);
+        if (width == 4) item.u32 = __builtin_bswap32(item.u32);
+        if (width == 8) item.u64 = __builtin_bswap64(item.u64);
+        memcpy(dst + i * width, &item, (size_t)width);
+    }
+}
+
+static void swap_2(char *dst, const char *src, ptrdiff_t count) { swap_of(dst, src, count, 2); }
+static void swap_4(char *dst, const char *src, ptrdiff_t count) { swap_of(dst, src, count, 4); }
+static void swap_8(char *dst, const char *src, ptrdiff_t count) { swap_of(dst, src, count, 8); }
+
+SW_LOOPS_TABLE(convert) = {.find = find, .swap = {[2] = swap_2, [4] = swap_4, [8] = swap_8}};

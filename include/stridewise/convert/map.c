@@ -1,0 +1,103 @@
+#include "map.h"
+
+#include "../core/memory.h"
+#include "../core/parallel.h"
+
+/* A rough cost in cache, which decides only whether threads are worth starting. */
+static const double CONVERT_NANOSECONDS_PER_BYTE = 0.02;
+
+typedef struct {
+    const sw_map_call *call;
+    sw_tiling tiling;
+    bool stream;
+    sw_stage stage[SW_MAX_OPERANDS];
+} map_job;
+
+static bool is_output(int operand) { return operand == SW_OUT || operand == SW_SECOND_OUT; }
+
+static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const map_job *job = argument;
+    const sw_map_call *call = job->call;
+    const int inputs_end = (int)sw_min(call->operands, SW_SECOND_OUT);
+    sw_stage_buffer buffers[SW_SECOND_OUT];
+    for (int o = SW_X; o < inputs_end; o++) buffers[o].source = NULL;
+    sw_blocks blocks = {.context = call->context};
+    sw_tile tile;
+    sw_tile_seek(&tile, &job->tiling, begin);
+    for (;; sw_tile_next(&tile, &job->tiling)) {
+        blocks.rows = tile.rows;
+        blocks.cols = tile.cols;
+        for (int o = SW_X; o < inputs_end; o++)
+            if (call->array[o])
+                blocks.block[o] = sw_stage_read(&job->stage[o], &buffers[o], tile.data[o], &tile);
+        if (call->array[SW_OUT])
+            sw_map_output(call->loop, &blocks, &job->stage[SW_OUT], buffers, tile.data[SW_OUT],
+                          &tile, job->stream);
+        else call->loop(&blocks);
+        if (call->second_loop)
+            sw_map_output(call->second_loop, &blocks, &job->stage[SW_SECOND_OUT], buffers,
+                          tile.data[SW_SECOND_OUT], &tile, job->stream);
+        if (++begin == end) break;
+    }
+    if (job->stream) sw_loops.copy->fence();
+}
+
+void sw_map(const sw_map_call *call) {
+    map_job job;
+    job.call = call;
+    sw_plan_init(&job.tiling.plan, call->array, call->operands);
+    const ptrdiff_t items = job.tiling.plan.items, width = sw_width(call->out_type);
+    if (!items) return;
+    ptrdiff_t capacity = SW_STAGE_BYTES;
+    for (int o = 0; o < call->operands; o++) {
+        sw_type type = is_output(o) ? call->out_type : call->in_type;
+        if (call->array[o])
+            capacity = sw_min(capacity, sw_stage_capacity(call->array[o]->type, type));
+    }
+    sw_tiling_fit(&job.tiling, width, capacity);
+    double nanoseconds = call->nanoseconds_per_byte * (double)width;
+    for (int o = 0; o < call->operands; o++) {
+        if (!call->array[o]) continue;
+        sw_stage_init(&job.stage[o], &job.tiling, o, call->array[o],
+                      is_output(o) ? call->out_type : call->in_type,
+                      is_output(o) ? SW_STAGE_OUT : SW_STAGE_IN);
+        nanoseconds += sw_stage_nanoseconds(&job.stage[o]);
+    }
+    /* Streaming over an input would push out the lines that have just been read. */
+    const sw_array *out = call->array[SW_OUT];
+    job.stream = out && sw_should_stream(out, items * width);
+    for (int o = SW_X; job.stream && o < call->operands; o++)
+        job.stream = !call->array[o] || call->array[o]->data != out->data;
+    sw_parallel(sw_team_for(nanoseconds * (double)items), job.tiling.count, map_tiles, &job);
+}
+
+typedef struct {
+    sw_convert_loop *loop;
+    ptrdiff_t width;
+} conversion;
+
+static void convert_blocks(const sw_blocks *blocks) {
+    const conversion *how = blocks->context;
+    sw_block dst = blocks->block[SW_OUT], src = blocks->block[SW_X];
+    for (ptrdiff_t r = 0; r < blocks->rows; r++) {
+        char *row = dst.data + r * dst.pitch, item[8];
+        how->loop(src.repeats ? item : row, src.data + r * src.pitch,
+                  src.repeats ? 1 : blocks->cols);
+        if (src.repeats) sw_loops.copy->repeat(row, blocks->cols, item, 1, NULL, 0, how->width);
+    }
+}
+
+void sw_map_convert(const sw_array *dst, const sw_array *src) {
+    sw_map_call call = {.loop = convert_blocks, .operands = 2, .array = {dst, src}};
+    conversion how = {.width = dst->width};
+    call.out_type = dst->type;
+    call.in_type =
+        dst->type == src->type || sw_loops.convert->find(dst->type, src->type) ? src->type : SW_F32;
+    sw_type plain = sw_signed_type(dst->width);
+    how.loop = dst->type == src->type ? sw_loops.convert->find(plain, plain)
+                                      : sw_loops.convert->find(dst->type, call.in_type);
+    call.context = &how;
+    call.nanoseconds_per_byte =
+        CONVERT_NANOSECONDS_PER_BYTE * (double)sw_max(1, src->width / dst->width);
+    sw_map(&call);
+}

@@ -1,0 +1,75 @@
+#include "copy.h"
+
+#include "../convert/map.h"
+#include "../core/memory.h"
+#include "../core/parallel.h"
+#include "mover.h"
+
+/* Both sides of a tile this size stay in the first two levels of cache while it is rearranged. */
+enum { TILE_BYTES = 32 << 10 };
+
+typedef struct {
+    sw_tiling tiling;
+    sw_mover mover;
+} copy_job;
+
+static void copy_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const copy_job *job = argument;
+    sw_tile tile;
+    sw_tile_seek(&tile, &job->tiling, begin);
+    for (;; sw_tile_next(&tile, &job->tiling)) {
+        sw_move(&job->mover, tile.data[0], tile.data[1], tile.run, tile.rows);
+        if (++begin == end) break;
+    }
+    if (job->mover.setup.stream) sw_loops.copy->fence();
+}
+
+static void copy_bytes(const sw_array *dst, const sw_array *src) {
+    copy_job job;
+    sw_plan_init(&job.tiling.plan, (const sw_array *[]){dst, src}, 2);
+    ptrdiff_t items = job.tiling.plan.items, bytes = items * dst->width;
+    if (!bytes) return;
+    sw_tiling_fit(&job.tiling, dst->width,
+                  bytes <= TILE_BYTES ? items : sw_max(1, TILE_BYTES / dst->width));
+    sw_box box;
+    sw_box_of(&box, &job.tiling, 0, 1);
+    sw_mover_init(&job.mover, &box, dst->width, items, sw_extent_of(src),
+                  sw_should_stream(dst, bytes));
+    int team = sw_team_for((double)bytes * job.mover.nanoseconds_per_byte);
+    sw_parallel(team, job.tiling.count, copy_tiles, &job);
+}
+
+void sw_copy(const sw_array *dst, const sw_array *src) {
+    if (dst->type == src->type && dst->swapped == src->swapped) copy_bytes(dst, src);
+    else sw_map_convert(dst, src);
+}
+
+typedef struct {
+    char *dst;
+    const char *src;
+    ptrdiff_t width;
+    const sw_runs *runs;
+} repeat_job;
+
+/* Work is counted in items written, so that one huge count is shared out too. */
+static void repeat_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const repeat_job *job = argument;
+    const sw_runs *runs = job->runs;
+    ptrdiff_t row = begin / runs->total, position = begin % runs->total;
+    for (; begin < end; row++, position = 0) {
+        ptrdiff_t room = sw_min(end - begin, runs->total - position), left;
+        ptrdiff_t item = sw_runs_find(runs, position, &left);
+        sw_loops.copy->repeat(job->dst + begin * job->width, room,
+                              job->src + (row * runs->count + item) * job->width,
+                              runs->count - item, runs->lengths + item, left, job->width);
+        begin += room;
+    }
+}
+
+void sw_repeat_runs(char *dst, const char *src, ptrdiff_t rows, ptrdiff_t width,
+                    const sw_runs *runs) {
+    repeat_job job = {dst, src, width, runs};
+    ptrdiff_t items = width ? rows * runs->total : 0;
+    double nanoseconds = (double)rows * (double)runs->count + 0.02 * (double)(items * width);
+    sw_parallel(sw_team_for(nanoseconds), items, repeat_items, &job);
+}

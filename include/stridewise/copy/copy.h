@@ -1,0 +1,13 @@
+/* The copy engine. */
+#pragma once
+
+#include "../core/runs.h"
+
+/* Broadcasts `src` into `dst`, which must not overlap it. Numeric items may differ in type or byte
+ * order, and are converted on the way. */
+void sw_copy(const sw_array *dst, const sw_array *src);
+
+/* Repeats each of the `runs->count` items of `width` bytes, in each of `rows` dense rows, by its
+ * own count. */
+void sw_repeat_runs(char *dst, const char *src, ptrdiff_t rows, ptrdiff_t width,
+                    const sw_runs *runs);

@@ -1,0 +1,85 @@
+#include "shuffle.h"
+
+#include "../core/tiling.h"
+
+/* Walks the destination's bytes in order, and tells where each comes from. */
+typedef struct {
+    const sw_move_axis *axes;
+    int cell_axes;
+    ptrdiff_t width, byte, item, index[SW_MAX_COL_AXES];
+} byte_walk;
+
+static ptrdiff_t next_source(byte_walk *walk) {
+    ptrdiff_t source = walk->item + walk->byte;
+    if (++walk->byte < walk->width) return source;
+    walk->byte = 0;
+    int a = 0;
+    for (; a < walk->cell_axes && ++walk->index[a] == walk->axes[a].size; a++) {
+        walk->item -= (walk->axes[a].size - 1) * walk->axes[a].src;
+        walk->index[a] = 0;
+    }
+    walk->item += walk->axes[a].src;
+    return source;
+}
+
+/* Covers one vector's sources with windows from the lowest up. Returns how many it took, or one
+ * more than `most`. */
+static int cover(sw_shuffle *shuffle, int first_step, byte_walk *walk, int most) {
+    const int lanes = sw_loops.copy->vector_bytes, reach = sw_loops.copy->window_bytes;
+    ptrdiff_t sources[SW_LINE_BYTES], start = PTRDIFF_MAX;
+    for (int i = 0; i < lanes; i++) start = sw_min(start, sources[i] = next_source(walk));
+    int windows = 0;
+    for (; start != PTRDIFF_MAX; windows++) {
+        if (windows == most) return most + 1;
+        uint8_t *control = shuffle->control + (first_step + windows) * lanes;
+        shuffle->offset[first_step + windows] = start;
+        shuffle->lowest = sw_min(shuffle->lowest, start);
+        shuffle->highest = sw_max(shuffle->highest, start + reach);
+        ptrdiff_t next = PTRDIFF_MAX;
+        for (int i = 0; i < lanes; i++) {
+            ptrdiff_t place = sources[i] - start;
+            control[i] = (size_t)place < (size_t)reach ? (uint8_t)place : SW_PICK_NOTHING;
+            next = sw_min(next, place >= reach ? sources[i] : PTRDIFF_MAX);
+        }
+        start = next;
+    }
+    return windows;
+}
+
+/* Gives every vector the same number of steps, so that the inner loop has a fixed shape. */
+static void even_out(sw_shuffle *shuffle, const int *used, int spacing) {
+    const size_t lanes = (size_t)sw_loops.copy->vector_bytes;
+    for (int v = 0, step = 0; v < shuffle->vectors; v++) {
+        for (int w = 0; w < shuffle->windows; w++, step++) {
+            uint8_t *control = shuffle->control + step * lanes;
+            if (w < used[v]) memmove(control, shuffle->control + (v * spacing + w) * lanes, lanes);
+            else memset(control, SW_PICK_NOTHING, lanes);
+            shuffle->offset[step] = shuffle->offset[w < used[v] ? v * spacing + w : step - 1];
+        }
+    }
+}
+
+bool sw_shuffle_plan(sw_shuffle *shuffle, const sw_move_axis *axes, int cell_axes, ptrdiff_t width,
+                     ptrdiff_t most_vectors, int most_windows) {
+    const ptrdiff_t lanes = sw_loops.copy->vector_bytes;
+    if (!sw_loops.copy->window_bytes || axes[0].dst != width) return false;
+    for (int a = 0; a < cell_axes; a++)
+        if (axes[a + 1].dst != axes[a].dst * axes[a].size) return false;
+    ptrdiff_t cell_bytes = axes[cell_axes].dst, shared = sw_min(cell_bytes & -cell_bytes, lanes);
+    if (cell_bytes / shared > sw_min(most_vectors, SW_MAX_SHUFFLE_STEPS)) return false;
+
+    shuffle->vectors = (int)(cell_bytes / shared);
+    shuffle->advance = lanes / shared * axes[cell_axes].src;
+    shuffle->windows = 0;
+    shuffle->lowest = shuffle->highest = 0;
+    int used[SW_MAX_SHUFFLE_STEPS], spacing = SW_MAX_SHUFFLE_STEPS / shuffle->vectors;
+    int most = shuffle->advance ? (int)sw_min(spacing, most_windows) : spacing;
+    byte_walk walk = {.axes = axes, .cell_axes = cell_axes, .width = width};
+    for (int v = 0; v < shuffle->vectors; v++) {
+        used[v] = cover(shuffle, v * spacing, &walk, most);
+        if (used[v] > most) return false;
+        shuffle->windows = (int)sw_max(shuffle->windows, used[v]);
+    }
+    even_out(shuffle, used, spacing);
+    return true;
+}

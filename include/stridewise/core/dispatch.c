@@ -1,0 +1,31 @@
+#include "dispatch.h"
+
+#define DECLARE(family, isa) extern const struct sw_##family##_loops sw_##family##_loops_##isa;
+#define DECLARE_ALL(isa) SW_FAMILIES(DECLARE, isa)
+#define ADDRESS(family, isa) &sw_##family##_loops_##isa,
+#define TABLE(isa) {#isa, SW_FAMILIES(ADDRESS, isa)},
+
+SW_ISAS(DECLARE_ALL)
+static const sw_dispatch tables[] = {SW_ISAS(TABLE)};
+
+sw_dispatch sw_loops;
+
+/* These features match the flags in setup.py. Every CPU with AVX2 and FMA has F16C. */
+static int best_level(void) {
+#ifdef __x86_64__
+    if (!(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+          __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2")))
+        return 0;
+    if (!(__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+          __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+          __builtin_cpu_supports("avx512vbmi2")))
+        return 1;
+    return 2;
+#else
+    return 0;
+#endif
+}
+
+const char *sw_supported_isa(int level) { return level <= best_level() ? tables[level].isa : NULL; }
+
+void sw_dispatch_init(int level) { sw_loops = tables[sw_min(level, best_level())]; }

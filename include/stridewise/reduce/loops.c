@@ -1,0 +1,28 @@
+#include "loops.h"
+
+#include "../simd/floats.h"
+#include "../simd/lanes.h"
+
+#define STORED F16
+#define ITEM float
+#include "sums.h"
+#define STORED BF16
+#define ITEM float
+#include "sums.h"
+#define STORED F32
+#define ITEM float
+#include "sums.h"
+#define STORED F64
+#define ITEM double
+#include "sums.h"
+#define STORED I64
+#define ITEM int64_t
+#include "sums.h"
+
+SW_LOOPS_TABLE(reduce) = {
+    .of_type = {[SW_F16] = &loops_F16,
+                [SW_BF16] = &loops_BF16,
+                [SW_F32] = &loops_F32,
+                [SW_F64] = &loops_F64,
+                [SW_I64] = &loops_I64},
+};

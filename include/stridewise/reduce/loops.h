@@ -1,0 +1,31 @@
+/* The inner loops of the reduce engine. Their order of additions is the same for every instruction
+ * set, and keeps each item within a few roundings of the total. */
+#pragma once
+
+#include "../core/dispatch.h"
+
+enum {
+    /* So many rows are added as a tree before their sum joins the compensated total. */
+    SW_TREE_ROWS = 8,
+    /* A row is summed in the lanes of a vector this wide, whatever the real width. */
+    SW_SUM_LANE_BYTES = 64,
+};
+
+/* The sums are float32 for 16-bit floats, and otherwise of the items' type. */
+typedef struct {
+    /* Adds the rows of a block to `sums`, or with `first` sets them. `errors` carries Kahan's
+     * correction from call to call; it may be NULL if there is only one. */
+    void (*columns)(char *sums, char *errors, sw_block block, ptrdiff_t rows, ptrdiff_t cols,
+                    bool first);
+    /* The sum of each row, of up to 256 vectors of SW_SUM_LANE_BYTES. */
+    void (*rows)(char *sums, sw_block block, ptrdiff_t rows, ptrdiff_t cols);
+} sw_sum_loops;
+
+struct sw_reduce_loops {
+    const sw_sum_loops *of_type[SW_NUMERIC_TYPES]; /* the floats, and SW_I64 */
+};
+
+/* The type in which items of `type` are summed. */
+SW_INLINE sw_type sw_sum_type(sw_type type) {
+    return sw_is_half(type) ? SW_F32 : sw_is_float(type) ? type : SW_I64;
+}

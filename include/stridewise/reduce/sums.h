@@ -1,0 +1,111 @@
+/* Template: sums in lanes of type ITEM, of items stored as STORED. */
+
+#define OWN(name) SW_JOIN(name, STORED)
+#define LANES OWN(lanes)
+#define MASKS OWN(masks)
+#define TYPE SW_JOIN(SW, STORED)
+#define COUNT ((ptrdiff_t)(SW_VECTOR_BYTES / sizeof(ITEM)))
+
+typedef SW_VECTOR(ITEM) LANES;
+typedef __typeof__((LANES){0} < 0) MASKS;
+
+/* The first `count` items, and zeros. */
+SW_INLINE LANES OWN(load)(const char *src, ptrdiff_t count) {
+    if (__builtin_constant_p(count) && count == COUNT) return (LANES)sw_load_as(src, TYPE);
+    return (LANES)sw_lanes_from(sw_load_part(src, count * sw_width(TYPE), (u8v){0}), TYPE);
+}
+
+SW_INLINE LANES OWN(tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count) {
+    LANES v[SW_TREE_ROWS];
+    SW_UNROLL
+    for (int i = 0; i < SW_TREE_ROWS; i++) v[i] = OWN(load)(src + i * pitch, count);
+    return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
+}
+
+/* Kahan's step. A sum that is not finite has no correction, which would turn it into NaN. */
+SW_INLINE void OWN(accumulate)(LANES *sum, LANES *error, LANES term) {
+    LANES corrected = term - *error, total = *sum + corrected;
+    if (sw_is_float(TYPE)) {
+        const MASKS infinite =
+            (MASKS)((LANES){0} + (ITEM)(sw_is_float(TYPE) ? __builtin_inf() : 0));
+        MASKS finite = ((MASKS)total & infinite) != infinite;
+        *error = (SW_KEEP(finite, total) - SW_KEEP(finite, *sum)) - SW_KEEP(finite, corrected);
+    }
+    *sum = total;
+}
+
+SW_INLINE void OWN(strip)(char *sums, char *errors, sw_block block, ptrdiff_t rows, ptrdiff_t col,
+                          ptrdiff_t count, bool first) {
+    const ptrdiff_t offset = col * (ptrdiff_t)sizeof(ITEM), bytes = count * (ptrdiff_t)sizeof(ITEM);
+    const char *src = block.data + col * sw_width(TYPE);
+    LANES sum = {0}, error = {0}, rest = {0};
+    if (!first) {
+        sum = (LANES)sw_load_part(sums + offset, bytes, (u8v){0});
+        error = (LANES)sw_load_part(errors + offset, bytes, (u8v){0});
+    }
+    ptrdiff_t r = 0;
+    for (; r + SW_TREE_ROWS <= rows; r += SW_TREE_ROWS)
+        OWN(accumulate)(&sum, &error, OWN(tree)(src + r * block.pitch, block.pitch, count));
+    if (r < rows) {
+        for (; r < rows; r++) rest += OWN(load)(src + r * block.pitch, count);
+        OWN(accumulate)(&sum, &error, rest);
+    }
+    sw_store_part(sums + offset, bytes, (u8v)sum);
+    if (errors) sw_store_part(errors + offset, bytes, (u8v)error);
+}
+
+static void OWN(columns)(char *sums, char *errors, sw_block block, ptrdiff_t rows, ptrdiff_t cols,
+                         bool first) {
+    ptrdiff_t col = 0;
+    for (; col + COUNT <= cols; col += COUNT)
+        OWN(strip)(sums, errors, block, rows, col, COUNT, first);
+    if (col < cols) OWN(strip)(sums, errors, block, rows, col, cols - col, first);
+}
+
+/* Each lane adds trees of eight, in sums of eight trees. */
+static void OWN(rows)(char *sums, sw_block block, ptrdiff_t rows, ptrdiff_t cols) {
+    enum { PARTS = SW_SUM_LANE_BYTES / SW_VECTOR_BYTES, SPAN = PARTS * COUNT };
+    const ptrdiff_t width = sw_width(TYPE), pitch = SPAN * width;
+    for (ptrdiff_t r = 0; r < rows; r++) {
+        const char *src = block.data + r * block.pitch;
+        LANES total[PARTS] = {{0}}, rest[PARTS] = {{0}};
+        ptrdiff_t left = cols;
+        while (left >= SW_TREE_ROWS * SPAN) {
+            LANES some[PARTS] = {{0}};
+            for (int t = 0; t < SW_TREE_ROWS && left >= SW_TREE_ROWS * SPAN; t++) {
+                SW_UNROLL
+                for (int p = 0; p < PARTS; p++)
+                    some[p] += OWN(tree)(src + p * COUNT * width, pitch, COUNT);
+                src += SW_TREE_ROWS * pitch;
+                left -= SW_TREE_ROWS * SPAN;
+            }
+            SW_UNROLL
+            for (int p = 0; p < PARTS; p++) total[p] += some[p];
+        }
+        for (; left >= SPAN; left -= SPAN, src += pitch) {
+            SW_UNROLL
+            for (int p = 0; p < PARTS; p++) rest[p] += OWN(load)(src + p * COUNT * width, COUNT);
+        }
+        SW_UNROLL
+        for (int p = 0; p < PARTS; p++) {
+            if (left > p * COUNT)
+                rest[p] += OWN(load)(src + p * COUNT * width, sw_min(COUNT, left - p * COUNT));
+            total[p] += rest[p];
+        }
+        /* The upper half of the lanes is added to the lower until one is left. */
+        SW_UNROLL
+        for (int half = PARTS / 2; half; half /= 2)
+            for (int p = 0; p < half; p++) total[p] += total[p + half];
+        SW_UNROLL
+        for (int level = __builtin_ctz(COUNT) - 1; level >= 0; level--) {
+            MASKS partner = (MASKS)sw_iota(sizeof(ITEM)) ^ 1 << level;
+            total[0] += SW_PERMUTE(total[0], total[0], partner);
+        }
+        memcpy(sums + r * (ptrdiff_t)sizeof(ITEM), total, sizeof(ITEM));
+    }
+}
+
+static const sw_sum_loops OWN(loops) = {OWN(columns), OWN(rows)};
+
+#undef STORED
+#undef ITEM

@@ -1,0 +1,150 @@
+/* Floating-point lanes: the 16-bit formats, and operations that C has no operator for. */
+#pragma once
+
+#include "vector.h"
+
+typedef uint16_t u16h __attribute__((vector_size(SW_VECTOR_BYTES / 2)));
+
+SW_INLINE u32v sw_widen_u16(u16h v) {
+#if SW_AVX512
+    return (u32v)_mm512_cvtepu16_epi32((__m256i)v);
+#elif SW_AVX2
+    return (u32v)_mm256_cvtepu16_epi32((__m128i)v);
+#else
+    return __builtin_convertvector(v, u32v);
+#endif
+}
+
+/* The lower or upper half of the lanes. */
+SW_INLINE f64v sw_widen_f32(f32v v, bool upper) {
+#if SW_AVX512
+    return _mm512_cvtps_pd(upper ? _mm512_extractf32x8_ps(v, 1) : _mm512_castps512_ps256(v));
+#elif SW_AVX2
+    return _mm256_cvtps_pd(upper ? _mm256_extractf128_ps(v, 1) : _mm256_castps256_ps128(v));
+#else
+    return (f64v){v[2 * upper], v[2 * upper + 1]};
+#endif
+}
+
+SW_INLINE f32v sw_narrow_f64(f64v lower, f64v upper) {
+#if SW_AVX512
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(lower)),
+                              _mm512_cvtpd_ps(upper), 1);
+#elif SW_AVX2
+    return _mm256_set_m128(_mm256_cvtpd_ps(upper), _mm256_cvtpd_ps(lower));
+#else
+    return (f32v){(float)lower[0], (float)lower[1], (float)upper[0], (float)upper[1]};
+#endif
+}
+
+SW_INLINE f32v sw_from_f16(u16h half) {
+#if SW_AVX512
+    return (f32v)_mm512_cvtph_ps((__m256i)half);
+#elif SW_AVX2
+    return (f32v)_mm256_cvtph_ps((__m128i)half);
+#elif SW_NEON
+    return (f32v)vcvt_f32_f16((float16x4_t)half);
+#else
+    u32v bits = sw_widen_u16(half);
+    i32v size = (i32v)(bits & 0x7fff);
+    i32v normal = (size << 13) + (112 << 23);
+    normal |= ((size >= 0x7c00) & 0x7f800000) | ((size > 0x7c00) & 0x00400000);
+    i32v subnormal = (i32v)(__builtin_convertvector(size, f32v) * 0x1p-24f);
+    return (f32v)((u32v)SW_SELECT(size < 0x400, subnormal, normal) | (bits & 0x8000) << 16);
+#endif
+}
+
+SW_INLINE u16h sw_to_f16(f32v v) {
+#if SW_AVX512 || SW_AVX2
+    return (u16h)X86(cvtps_ph)(v, _MM_FROUND_TO_NEAREST_INT);
+#elif SW_NEON
+    return (u16h)vcvt_f16_f32((float32x4_t)v);
+#else
+    /* Adding a power of two 13 places up rounds away the bits that do not fit. */
+    i32v size = (i32v)v & 0x7fffffff, exponent = size & 0x7f800000;
+    exponent = SW_SELECT(exponent < (113 << 23), (i32v){0} + (113 << 23), exponent);
+    exponent = SW_SELECT(exponent > (143 << 23), (i32v){0} + (143 << 23), exponent);
+    f32v carrier = (f32v)(exponent + (13 << 23)), rounded = ((f32v)size + carrier) - carrier;
+    /* Out of range, the first product overflows and raises the flag as the hardware would. */
+    i32v normal = ((i32v)(rounded * 0x1p112f) >> 13) - (224 << 10);
+    i32v subnormal = (i32v)((f32v)size + 0.5f) & 0x7ff;
+    i32v half = SW_SELECT(size < (113 << 23), subnormal, normal);
+    return __builtin_convertvector((u32v)half | ((u32v)v >> 16 & 0x8000), u16h);
+#endif
+}
+
+SW_INLINE u16h sw_to_bf16(f32v v) {
+    u32v bits = (u32v)v, rounded = bits + 0x7fff + (bits >> 16 & 1);
+    u32v nan = (bits & 0x80000000) | 0x7fc00000;
+    return __builtin_convertvector(SW_SELECT(v != v, nan, rounded) >> 16, u16h);
+}
+
+/* Lanes are float32 for a 16-bit `type`, and as stored for any other. */
+SW_INLINE u8v sw_lanes_from(u8v stored, sw_type type) {
+    if (!sw_is_half(type)) return stored;
+    u16h half;
+    memcpy(&half, &stored, sizeof half);
+    return type == SW_F16 ? (u8v)sw_from_f16(half) : (u8v)(sw_widen_u16(half) << 16);
+}
+
+SW_INLINE u16h sw_to_half(f32v v, sw_type type) {
+    return type == SW_F16 ? sw_to_f16(v) : sw_to_bf16(v);
+}
+
+SW_INLINE u8v sw_load_as(const void *src, sw_type type) {
+    if (!sw_is_half(type)) return sw_load(src);
+    u16h half;
+    memcpy(&half, src, sizeof half);
+    return type == SW_F16 ? (u8v)sw_from_f16(half) : (u8v)(sw_widen_u16(half) << 16);
+}
+
+SW_INLINE void sw_store_as(void *dst, u8v lanes, sw_type type, bool stream) {
+    if (sw_is_half(type)) {
+        u16h half = sw_to_half((f32v)lanes, type);
+        memcpy(dst, &half, sizeof half);
+    } else {
+        sw_store_or_stream(dst, lanes, stream);
+    }
+}
+
+SW_INLINE void sw_store_part_as(void *dst, ptrdiff_t bytes, u8v lanes, sw_type type) {
+    if (sw_is_half(type)) sw_store_as(&lanes, lanes, type, false);
+    sw_store_part(dst, bytes, lanes);
+}
+
+SW_INLINE f32v sw_sqrt_f32(f32v v) {
+#ifdef X86
+    return X86(sqrt_ps)(v);
+#else
+    for (int i = 0; i < SW_VECTOR_BYTES / 4; i++) v[i] = __builtin_sqrtf(v[i]);
+    return v;
+#endif
+}
+
+SW_INLINE f64v sw_sqrt_f64(f64v v) {
+#ifdef X86
+    return X86(sqrt_pd)(v);
+#else
+    for (int i = 0; i < SW_VECTOR_BYTES / 8; i++) v[i] = __builtin_sqrt(v[i]);
+    return v;
+#endif
+}
+
+/* c - a * b, rounded once. SSE2 has no such instruction and calls the C library. */
+SW_INLINE f32v sw_fused_subtract_f32(f32v c, f32v a, f32v b) {
+#if SW_AVX512 || SW_AVX2
+    return X86(fnmadd_ps)(a, b, c);
+#else
+    for (int i = 0; i < SW_VECTOR_BYTES / 4; i++) c[i] = __builtin_fmaf(-a[i], b[i], c[i]);
+    return c;
+#endif
+}
+
+SW_INLINE f64v sw_fused_subtract_f64(f64v c, f64v a, f64v b) {
+#if SW_AVX512 || SW_AVX2
+    return X86(fnmadd_pd)(a, b, c);
+#else
+    for (int i = 0; i < SW_VECTOR_BYTES / 8; i++) c[i] = __builtin_fma(-a[i], b[i], c[i]);
+    return c;
+#endif
+}

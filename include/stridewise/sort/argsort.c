@@ -1,0 +1,120 @@
+/* Argsort as a plain sort: each item becomes a word, a prefix of its key above its index. No two
+ * words are equal, so any sort of them is stable. */
+#include <stdatomic.h>
+
+#include "../core/parallel.h"
+#include "cooperate.h"
+#include "row.h"
+
+enum {
+    /* A smaller sample is enough for the few bits that a narrow word can gain by it. */
+    NARROW_SAMPLE = 32,
+    /* On a shorter row, looking for a trend costs over a tenth of the sort. */
+    LEAST_TREND_ITEMS = 257,
+};
+
+static int index_bits_for(ptrdiff_t count) { return sw_bit_length((uint64_t)count - 1); }
+
+/* Sorts the first `wanted` words, and those that may yet take their place once ties are settled.
+ * Returns how many that makes. */
+static ptrdiff_t sort_wanted(char *words, ptrdiff_t width, const sw_rows *row, ptrdiff_t wanted,
+                             bool inexact) {
+    sw_sort_words(words, width, row->count, wanted, row->team);
+    if (!inexact || wanted == row->count) return wanted;
+    char *rest = words + wanted * width;
+    int64_t last = width == 4 ? ((int32_t *)rest)[-1] : ((int64_t *)rest)[-1];
+    last |= sw_network_length(row->count) - 1;
+    ptrdiff_t tied = sw_words(width)->partition(rest, row->count - wanted, last);
+    sw_sort_words(rest, width, tied, tied, row->team);
+    return wanted + tied;
+}
+
+/* Rows of a batch or less, in 32-bit words. Twice as many fit a vector, which more than pays for
+ * the ties among their short prefixes. */
+SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
+    enum { SLACK = SW_SORT_SLACK_BYTES / 4 };
+    _Alignas(SW_LINE_BYTES) int32_t words[SW_BATCH_ITEMS + SLACK],
+        padded[2 * SW_BATCH_ITEMS + SLACK];
+    const sw_word_loops *loops = sw_words(4);
+    const ptrdiff_t count = rows->count;
+    ptrdiff_t items = rows->rows * count;
+    const ptrdiff_t key_width = sw_max(4, rows->order->width);
+    sw_sample sample;
+    sw_sample_keys(&sample, rows, NARROW_SAMPLE);
+    sw_prefix_map map = sw_fit_prefixes(&sample, 8 * (int)key_width, 32, index_bits_for(count));
+    bool inexact = sw_words(key_width)->pack_narrow(words, rows->items, items, rows->order, &map);
+
+    const ptrdiff_t pitch = count <= loops->network_words ? sw_network_length(count) : count;
+    int32_t *sorted = padded;
+    loops->respace(padded, pitch, words, count, rows->rows, count, true);
+    if (count <= loops->network_words) loops->sort_rows(padded, rows->rows, pitch);
+    else if (rows->rows == 1) items = sort_wanted((char *)padded, 4, rows, wanted, inexact);
+    else
+        for (ptrdiff_t r = 0; r < rows->rows; r++) loops->sort(padded + r * count, count, 0, count);
+    if (pitch != count)
+        loops->respace(sorted = words, count, padded, pitch, rows->rows, count, false);
+    loops->unpack(indices, sorted, items, map.index_bits);
+    if (inexact) sw_settle_narrow(indices, sorted, items, rows, map.index_bits);
+}
+
+typedef struct {
+    int64_t *words;
+    const sw_rows *row;
+    sw_prefix_map map;
+    atomic_bool inexact;
+} pack_job;
+
+static void pack_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    pack_job *job = argument;
+    if (sw_loops.sort->pack_wide(job->words, job->row->items, begin, end, job->row->order,
+                                 &job->map))
+        job->inexact = true;
+}
+
+/* One long row, in 64-bit words that live in the result. */
+static void argsort_wide(int64_t *words, const sw_rows *row, ptrdiff_t wanted) {
+    sw_sample sample;
+    sw_sample_keys(&sample, row, SW_MOST_SAMPLED);
+    if (sw_sample_repeats(&sample) && sw_count_row(words, row)) return;
+    const int index_bits = index_bits_for(row->count);
+    pack_job job = {words, row, sw_fit_prefixes(&sample, 64, 64, index_bits), false};
+    sw_parallel(row->team, row->count, pack_items, &job);
+    wanted = sort_wanted((char *)words, 8, row, wanted, job.inexact);
+    sw_settle_wide(words, wanted, row, index_bits, !job.inexact);
+}
+
+typedef struct {
+    int64_t *indices, first, step;
+} ramp_job;
+
+static void write_ramp(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const ramp_job job = *(ramp_job *)argument;
+    int64_t index = job.first + begin * job.step;
+    for (ptrdiff_t i = begin; i < end; i++, index += job.step) job.indices[i] = index;
+}
+
+/* A row that falls with ties is not simply reversed, since ties keep their order. */
+static bool argsort_monotone(int64_t *indices, const sw_rows *row, ptrdiff_t wanted) {
+    int trend = sw_trend_of(row);
+    if (trend & SW_FALLS && trend != SW_FALLS) return false;
+    ramp_job job =
+        trend == SW_FALLS ? (ramp_job){indices, row->count - 1, -1} : (ramp_job){indices, 0, 1};
+    sw_parallel(row->team, wanted, write_ramp, &job);
+    return true;
+}
+
+void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
+    const ptrdiff_t count = rows->count;
+    if (count == 1) {
+        memset(indices, 0, (size_t)rows->rows * sizeof *indices);
+        return;
+    }
+    const ptrdiff_t together = count < LEAST_TREND_ITEMS ? SW_BATCH_ITEMS / count : 1;
+    for (ptrdiff_t r = 0; r < rows->rows; r += together) {
+        sw_rows some = sw_some_rows(rows, r, together);
+        int64_t *own = indices + r * count;
+        if (count >= LEAST_TREND_ITEMS && argsort_monotone(own, &some, wanted)) continue;
+        if (count <= SW_BATCH_ITEMS) argsort_narrow(own, &some, wanted);
+        else argsort_wide(own, &some, wanted);
+    }
+}

@@ -1,0 +1,234 @@
+/* Template: passes between items and words. They are plain loops that the compiler vectorises,
+ * once for each width and kind of item. */
+
+/* Calls `loop` with the order, its width and its kind as constants, as the last argument. */
+#define WITH_ORDER(order, loop, ...)                                                               \
+    (WIDTH == 8 && (order)->width == 8   ? WITH_KIND(order, WIDTH, loop, __VA_ARGS__)              \
+     : WIDTH >= 4 && (order)->width == 4 ? WITH_KIND(order, sw_min(4, WIDTH), loop, __VA_ARGS__)   \
+     : (order)->width == 2               ? WITH_KIND(order, 2, loop, __VA_ARGS__)                  \
+                                         : loop(__VA_ARGS__, fixed(order, 1, false)))
+
+SW_INLINE WORD OWN(item_at)(const char *items, ptrdiff_t i, ptrdiff_t width) {
+    switch (width) {
+    case 1: return ((const int8_t *)items)[i];
+    case 2: return ((const int16_t *)items)[i];
+    case 4: return (WORD)((const int32_t *)items)[i];
+    default: return (WORD)((const int64_t *)items)[i];
+    }
+}
+
+SW_INLINE WORD OWN(magnitude_mask)(ptrdiff_t width) { return WORD_MAX >> 8 * (WIDTH - width); }
+
+SW_INLINE WORD OWN(key_at)(const char *items, ptrdiff_t i, sw_order order) {
+    WORD item = OWN(item_at)(items, i, order.width), turned = item ^ (WORD)order.flip;
+    if (!order.is_float) return (WORD)(turned + (order.width == 8 ? (WORD)order.bias : 0));
+    WORD magnitude = item & OWN(magnitude_mask)(order.width);
+    WORD key = turned < 0 ? (WORD)-magnitude : magnitude;
+    return magnitude > (WORD)order.infinity ? (WORD)order.nan_key : key;
+}
+
+SW_INLINE bool OWN(encode_as)(WORD *restrict keys, const char *restrict items, ptrdiff_t count,
+                              sw_order order) {
+    const WORD mask = OWN(magnitude_mask)(order.width);
+    WORD lossy = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        WORD item = OWN(item_at)(items, i, order.width), magnitude = item & mask;
+        keys[i] = OWN(key_at)(items, i, order);
+        WORD restored = magnitude > (WORD)order.infinity ? (WORD)order.quiet_nan
+                        : magnitude                      ? item
+                                                         : 0;
+        lossy |= item ^ restored;
+    }
+    return order.is_float && lossy;
+}
+
+static bool OWN(encode)(void *keys, const char *items, ptrdiff_t count, const sw_order *order) {
+    return WITH_ORDER(order, OWN(encode_as), keys, items, count);
+}
+
+SW_INLINE WORD OWN(item_of)(WORD key, sw_order order) {
+    if (!order.is_float) return (WORD)(key - (WORD)order.bias) ^ (WORD)order.flip;
+    WORD magnitude = key < 0 ? (WORD)-key : key;
+    WORD turned = (WORD)((key ^ (WORD)order.flip) - (WORD)order.flip);
+    return key == (WORD)order.nan_key ? (WORD)order.quiet_nan : magnitude | (turned & ~WORD_MAX);
+}
+
+/* Items are as wide as words here, and may be the keys themselves, unless they are bytes. */
+static void OWN(decode)(char *items, const void *keys, ptrdiff_t count, const sw_order *order) {
+    const WORD *from = keys;
+    const sw_order integers = fixed(order, WIDTH, false), floats = fixed(order, WIDTH, true);
+    if (WIDTH == 2 && order->width == 1) {
+        for (ptrdiff_t i = 0; i < count; i++) items[i] = (char)OWN(item_of)(from[i], integers);
+    } else if (order->is_float) {
+        for (ptrdiff_t i = 0; i < count; i++) ((WORD *)items)[i] = OWN(item_of)(from[i], floats);
+    } else {
+        for (ptrdiff_t i = 0; i < count; i++) ((WORD *)items)[i] = OWN(item_of)(from[i], integers);
+    }
+}
+
+/* Copies the floats of a row whose magnitude is in (low, high] to [dst, end). */
+SW_INLINE void OWN(collect)(WORD *dst, const WORD *end, const WORD *row, ptrdiff_t count, WORD low,
+                            WORD high) {
+    for (ptrdiff_t i = 0; i < count && dst < end; i += LANES) {
+        const u8v one = (u8v)((WORDS){0} + 1);
+        WORDS v = (WORDS)sw_load_part(row + i, sw_min(count - i, LANES) * WIDTH, one);
+        u8v magnitude = (u8v)(v & WORD_MAX);
+        uint32_t wanted = sw_above(magnitude, (u8v)((WORDS){0} + low), WIDTH) &
+                          ~sw_above(magnitude, (u8v)((WORDS){0} + high), WIDTH);
+        if (SW_CAN_SEPARATE(WIDTH)) {
+            ptrdiff_t found = sw_min(__builtin_popcount(wanted), end - dst);
+            uint32_t others = wanted ^ (uint32_t)((1ull << LANES) - 1);
+            sw_store_part(dst, found * WIDTH, sw_separate((u8v)v, others, WIDTH));
+            dst += found;
+        } else {
+            for (; wanted && dst < end; wanted &= wanted - 1) *dst++ = v[__builtin_ctz(wanted)];
+        }
+    }
+}
+
+/* How many sorted items have keys below `key`. */
+SW_INLINE ptrdiff_t OWN(rank_of)(const WORD *sorted, ptrdiff_t count, WORD key, sw_order order) {
+    ptrdiff_t below = 0;
+    for (; count > 1; count -= count / 2)
+        below += OWN(key_at)((const char *)sorted, below + count / 2, order) < key ? count / 2 : 0;
+    return below + (OWN(key_at)((const char *)sorted, below, order) < key);
+}
+
+static void OWN(reinstate)(char *sorted, const char *items, ptrdiff_t rows, ptrdiff_t count,
+                           const sw_order *any_order) {
+    const sw_order order = fixed(any_order, WIDTH, true);
+    for (ptrdiff_t r = 0; r < rows; r++) {
+        WORD *dst = (WORD *)sorted + r * count, *end = dst + count, nan = (WORD)order.nan_key;
+        const WORD *row = (const WORD *)items + r * count;
+        OWN(collect)(dst + OWN(rank_of)(dst, count, 0, order), end, row, count, -1, 0);
+        if ((nan < 0 ? dst[0] : end[-1]) == (WORD)order.quiet_nan)
+            OWN(collect)(dst + OWN(rank_of)(dst, count, nan, order), end, row, count,
+                         (WORD)order.infinity, WORD_MAX);
+    }
+}
+
+SW_INLINE int OWN(trend_as)(const char *items, ptrdiff_t count, sw_order order) {
+    WORD trend = 0;
+    for (ptrdiff_t i = 1; i < count; i++) {
+        WORD before = OWN(key_at)(items, i - 1, order), key = OWN(key_at)(items, i, order);
+        trend |= before < key ? (WORD)SW_RISES : before > key ? (WORD)SW_FALLS : (WORD)SW_TIES;
+    }
+    return (int)trend;
+}
+
+static int OWN(trend)(const char *items, ptrdiff_t count, const sw_order *order) {
+    return WITH_ORDER(order, OWN(trend_as), items, count);
+}
+
+SW_INLINE void OWN(minima_as)(int64_t *keys, const char *items, ptrdiff_t count, ptrdiff_t size,
+                              sw_order order) {
+    for (; count > 0; count -= size, items += size * order.width) {
+        WORD least = WORD_MAX;
+        for (ptrdiff_t i = 0, end = sw_min(size, count); i < end; i++) {
+            WORD key = OWN(key_at)(items, i, order);
+            least = key < least ? key : least;
+        }
+        *keys++ = least;
+    }
+}
+
+static void OWN(minima)(int64_t *keys, const char *items, ptrdiff_t count, ptrdiff_t size,
+                        const sw_order *order) {
+    WITH_ORDER(order, OWN(minima_as), keys, items, count, size);
+}
+
+static ptrdiff_t OWN(list_up_to)(int64_t *indices, const char *items, ptrdiff_t begin,
+                                 ptrdiff_t end, int64_t limit, const sw_order *order) {
+    enum { BATCH = 64 };
+    WORD keys[BATCH];
+    ptrdiff_t found = 0;
+    for (; begin < end; begin += BATCH) {
+        ptrdiff_t count = sw_min(BATCH, end - begin);
+        OWN(encode)(keys, items + begin * order->width, count, order);
+        uint64_t above = count < BATCH ? UINT64_MAX << count : 0;
+        for (int i = 0; i < count; i += LANES)
+            above |= (uint64_t)sw_above(sw_load(keys + i), (u8v)((WORDS){0} + (WORD)limit), WIDTH)
+                     << i;
+        for (uint64_t rest = ~above; rest; rest &= rest - 1)
+            indices[found++] = begin + __builtin_ctzll(rest);
+    }
+    return found;
+}
+
+#if BITS >= 32
+/* Sets bits of `inexact` unless the prefix stands for this key alone. */
+SW_INLINE UNSIGNED OWN(prefix_of)(WORD key, sw_prefix_map map, UNSIGNED *inexact) {
+    UNSIGNED sum = 0;
+    WORD clamped[2];
+    for (int w = 0; w < 2; w++) {
+        clamped[w] = key < (WORD)map.low[w] ? (WORD)map.low[w] : key;
+        clamped[w] = clamped[w] > (WORD)map.high[w] ? (WORD)map.high[w] : clamped[w];
+        sum += (UNSIGNED)clamped[w] - (UNSIGNED)map.low[w];
+    }
+    WORD nearest = key < (WORD)map.high[0] ? clamped[0] : clamped[1];
+    *inexact |= (UNSIGNED)(key ^ nearest) | (sum & (((UNSIGNED)1 << map.shift) - 1));
+    return sum >> map.shift;
+}
+
+SW_INLINE bool OWN(pack_narrow_as)(int32_t *restrict words, const char *restrict items,
+                                   ptrdiff_t count, sw_prefix_map map, sw_order order) {
+    UNSIGNED inexact = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        uint32_t prefix = (uint32_t)OWN(prefix_of)(OWN(key_at)(items, i, order), map, &inexact);
+        words[i] = (int32_t)(prefix << map.index_bits) ^ INT32_MIN;
+    }
+    return inexact;
+}
+
+static bool OWN(pack_narrow)(int32_t *words, const char *items, ptrdiff_t count,
+                             const sw_order *order, const sw_prefix_map *map) {
+    return WITH_ORDER(order, OWN(pack_narrow_as), words, items, count, *map);
+}
+
+static ptrdiff_t OWN(find_tie)(const void *words, ptrdiff_t count, int index_bits) {
+    const WORD *word = words, mask = (WORD)(((UNSIGNED)1 << index_bits) - 1);
+    ptrdiff_t i = 0;
+    for (; i + LANES < count; i += LANES) {
+        WORDS differs = ((WORDS)sw_load(word + i) ^ (WORDS)sw_load(word + i + 1)) ^ ~WORD_MAX;
+        uint32_t ties = sw_above((u8v)((WORDS){0} + (mask + 1 + ~WORD_MAX)), (u8v)differs, WIDTH);
+        if (ties) return i + __builtin_ctz(ties);
+    }
+    while (i + 1 < count && (word[i] ^ word[i + 1]) & ~mask) i++;
+    return i;
+}
+
+static void OWN(unpack)(int64_t *indices, const void *words, ptrdiff_t count, int index_bits) {
+    const UNSIGNED mask = ((UNSIGNED)1 << index_bits) - 1;
+    for (ptrdiff_t i = 0; i < count; i++)
+        indices[i] = (int64_t)(((const UNSIGNED *)words)[i] & mask);
+}
+#endif
+
+#if BITS == 64
+SW_INLINE bool pack_wide_as(int64_t *restrict words, const char *restrict items, ptrdiff_t begin,
+                            ptrdiff_t end, sw_prefix_map map, sw_order order) {
+    uint64_t inexact = 0;
+    for (ptrdiff_t i = begin; i < end; i++) {
+        uint64_t prefix = OWN(prefix_of)(OWN(key_at)(items, i, order), map, &inexact);
+        words[i] = (int64_t)(prefix << map.index_bits) ^ INT64_MIN ^ i;
+    }
+    return inexact;
+}
+
+static bool pack_wide(int64_t *words, const char *items, ptrdiff_t begin, ptrdiff_t end,
+                      const sw_order *order, const sw_prefix_map *map) {
+    return WITH_ORDER(order, pack_wide_as, words, items, begin, end, *map);
+}
+
+SW_INLINE void gather_keys_as(int64_t *keys, const char *items, const int64_t *words, int64_t mask,
+                              ptrdiff_t count, sw_order order) {
+    for (ptrdiff_t i = 0; i < count; i++) keys[i] = OWN(key_at)(items, words[i] & mask, order);
+}
+
+static void gather_keys(int64_t *keys, const char *items, const int64_t *words, int64_t mask,
+                        ptrdiff_t count, const sw_order *order) {
+    WITH_ORDER(order, gather_keys_as, keys, items, words, mask, count);
+}
+#endif
+
+#undef WITH_ORDER
