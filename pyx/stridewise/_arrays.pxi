@@ -1,0 +1,104 @@
+# Arrays on their way in: from any object to an ndarray, and from there to an sw_array.
+
+cdef extern from "numpy/arrayobject.h":
+    enum: NPY_USERDEF, NPY_VSTRING
+    bint PyArray_IsAnyScalar(object value)
+    int PyArray_Pack(cnp.dtype dtype, void *item, object value) except -1
+    int PyArray_FailUnlessWriteable(cnp.ndarray array, const char *name) except -1
+    int PyArray_CastingConverter(object name, cnp.NPY_CASTING *casting) except 0
+    bint PyArray_CanCastTypeTo(cnp.dtype source, cnp.dtype target, cnp.NPY_CASTING casting)
+    bint PyDataType_REFCHK(cnp.dtype dtype)
+
+cdef struct DLTensorHead:
+    void *data
+    int device[2]
+    int rank
+    uint8_t code
+    uint8_t bits
+
+cdef enum:
+    DL_INT = 0
+    DL_BFLOAT = 4
+
+# The native dtype of each numeric type. That of bfloat16 is filled in when one is first seen.
+cdef list DTYPES = [name and np.dtype(name) for name in (*"?bBhHiIlLe", None, *"fd")]
+
+
+def relabel_bfloat16(capsule):
+    """Makes a DLPack capsule of bfloat16 claim int16, which every NumPy takes."""
+    cdef DLTensorHead *tensor = <DLTensorHead *>PyCapsule_GetPointer(capsule, "dltensor")
+    if tensor.code != DL_BFLOAT or tensor.bits != 16:
+        return False
+    tensor.code = DL_INT
+    return True
+
+
+cdef inline cnp.ndarray as_array(value, bint is_number=False, dtype=None):
+    if cnp.PyArray_CheckExact(value):
+        return <cnp.ndarray>value
+    if PyArray_IsAnyScalar(value):
+        return np.asarray(value, dtype)
+    return _inputs.to_array(value, is_number, dtype, relabel_bfloat16)
+
+
+cdef sw_type type_of(cnp.dtype dtype) except <sw_type>-1:
+    cdef int number = dtype.type_num
+    if number == cnp.NPY_FLOAT:
+        return SW_F32
+    if number == cnp.NPY_DOUBLE:
+        return SW_F64
+    if number == cnp.NPY_BOOL:
+        return SW_BOOL
+    if number <= cnp.NPY_ULONGLONG and number > 0:
+        return <sw_type>(sw_signed_type(dtype.itemsize) + (dtype.kind == c"u"))
+    if number == cnp.NPY_FLOAT16:
+        return SW_F16
+    if number == cnp.NPY_DATETIME or number == cnp.NPY_TIMEDELTA:
+        return SW_TIME
+    if number >= NPY_USERDEF and not strcmp(dtype.typeobj.tp_name, "ml_dtypes.bfloat16"):
+        if DTYPES[<int>SW_BF16] is None:
+            DTYPES[<int>SW_BF16] = dtype.newbyteorder("=")
+        return SW_BF16
+    return SW_OPAQUE
+
+
+cdef inline bint is_numeric(cnp.dtype dtype) except -1:
+    return type_of(dtype) < SW_NUMERIC_TYPES
+
+
+cdef inline bint is_plain_data(cnp.dtype dtype) noexcept:
+    """Whether copying an item's bytes copies the item."""
+    return 0 <= dtype.type_num < NPY_VSTRING and not PyDataType_REFCHK(dtype)
+
+
+cdef inline bint same_dtype(cnp.dtype a, cnp.dtype b) noexcept:
+    return a is b or cnp.PyArray_EquivTypes(a, b)
+
+
+cdef int describe(sw_array *view, cnp.ndarray array) except -1:
+    view.data = cnp.PyArray_BYTES(array)
+    view.type = type_of(array.descr)
+    view.width = cnp.PyArray_ITEMSIZE(array)
+    view.swapped = not cnp.PyArray_ISNOTSWAPPED(array)
+    view.rank = 0
+    for axis in range(array.ndim):
+        sw_append_axis(view, array.shape[axis], array.strides[axis])
+    return 0
+
+
+cdef tuple shape_of(cnp.ndarray array):
+    return sizes_as_tuple(<Py_ssize_t *>array.shape, array.ndim)
+
+
+cdef tuple sizes_as_tuple(const Py_ssize_t *sizes, int rank):
+    cdef tuple shape = PyTuple_New(rank)
+    cdef object size
+    for axis in range(rank):
+        size = sizes[axis]
+        Py_INCREF(size)
+        PyTuple_SET_ITEM(shape, axis, size)
+    return shape
+
+
+cdef inline bint has_shape(cnp.ndarray array, const Py_ssize_t *sizes, int rank) noexcept:
+    return array.ndim == rank and (not rank or not memcmp(array.shape, sizes, rank * sizeof(sizes[0])))

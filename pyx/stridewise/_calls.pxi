@@ -1,0 +1,63 @@
+# Around a call to C: the GIL, floating-point flags, and failures.
+
+cdef extern from "Python.h":
+    PyThreadState *PyEval_SaveThread()
+    void PyEval_RestoreThread(PyThreadState *state)
+
+cdef extern from "<fenv.h>" nogil:
+    enum: FE_DIVBYZERO, FE_OVERFLOW, FE_INVALID
+    int fetestexcept(int flags)
+    int feclearexcept(int flags)
+
+cdef extern from "numpy/ufuncobject.h":
+    enum: NPY_FPE_DIVIDEBYZERO, NPY_FPE_OVERFLOW, NPY_FPE_INVALID
+    int PyUFunc_GiveFloatingpointErrors(const char *name, int flags) except -1
+
+cdef enum:
+    # Getting the GIL back from a busy thread takes far longer than a smaller call does.
+    LEAST_ITEMS_WITHOUT_GIL = 2048
+
+
+cdef inline PyThreadState *release_gil(Py_ssize_t items) noexcept:
+    """Cython does not know of this, so only C values may be used until `retake_gil`."""
+    return PyEval_SaveThread() if items >= LEAST_ITEMS_WITHOUT_GIL else NULL
+
+
+cdef inline void retake_gil(PyThreadState *state) noexcept:
+    if state:
+        PyEval_RestoreThread(state)
+
+
+cdef inline int take_float_flags() noexcept:
+    """Returns the flags that np.errstate rules over, and lowers them."""
+    cdef int raised = fetestexcept(FE_DIVBYZERO | FE_OVERFLOW | FE_INVALID)
+    if raised:
+        feclearexcept(raised)
+    return raised
+
+
+cdef inline int report_float_flags(const char *name, int raised) except -1:
+    if not raised:
+        return 0
+    return PyUFunc_GiveFloatingpointErrors(
+        name,
+        (NPY_FPE_DIVIDEBYZERO if raised & FE_DIVBYZERO else 0)
+        | (NPY_FPE_OVERFLOW if raised & FE_OVERFLOW else 0)
+        | (NPY_FPE_INVALID if raised & FE_INVALID else 0),
+    )
+
+
+cdef int check(sw_status status) except -1:
+    if status == SW_OK:
+        return 0
+    if status == SW_ZERO_DIVISOR:
+        raise ZeroDivisionError("integer division or modulo by zero")
+    if status == SW_NEGATIVE_POWER:
+        raise ValueError("Integers to negative integer powers are not allowed.")
+    if status == SW_BAD_INDEX:
+        raise IndexError("an index is negative, or beyond the end of its axis")
+    if status == SW_NEGATIVE_COUNT:
+        raise shapes.negative_repeats()
+    if status == SW_TOO_LARGE:
+        raise shapes.repeats_overflow()
+    raise MemoryError("cannot allocate scratch memory")

@@ -1,0 +1,81 @@
+# Threads, the instruction set and kept memory.
+
+cdef tuple ISA_NAMES = ("baseline", "avx2", "avx512")
+
+
+def use_isa(name):
+    """Caps the instruction set. No call may be running."""
+    if name not in ISA_NAMES:
+        raise ValueError(f"STRIDEWISE_ISA must be one of {', '.join(ISA_NAMES)}, not {name!r}")
+    sw_dispatch_init(ISA_NAMES.index(name))
+
+
+def insist_on_teams(insist):
+    """Lets tests reach the threaded paths with small arrays."""
+    sw_insist_on_teams(insist)
+
+
+use_isa(os.environ.get("STRIDEWISE_ISA") or "avx512")
+sw_memory_init(_process.most_kept_bytes())
+sw_parallel_init(_process.DEFAULT_THREAD_LIMIT, _process.THREADS_USABLE)
+
+
+def get_num_threads():
+    """The number of threads that a large call from this thread would use.
+
+    >>> sw.get_num_threads() >= 1
+    True
+    """
+    return sw_get_threads()
+
+
+def set_num_threads(n):
+    """Sets the number of threads, from 1 to 1024, for the whole process.
+
+    >>> before = sw.get_num_threads()
+    >>> sw.set_num_threads(1)
+    >>> sw.get_num_threads()
+    1
+    >>> sw.set_num_threads(before)
+    """
+    n = index(n)
+    if not 1 <= n <= SW_MAX_THREADS:
+        raise ValueError(f"the number of threads must be 1 to {<int>SW_MAX_THREADS}, not {n}")
+    sw_set_threads(n)
+
+
+def release_memory():
+    """Returns the memory that is kept for reuse to the system.
+
+    >>> sw.release_memory()
+    """
+    with nogil:
+        sw_memory_release()
+
+
+def config():
+    return {
+        "instruction set": sw_loops.isa.decode(),
+        "supported": [name for level, name in enumerate(ISA_NAMES) if sw_supported_isa(level)],
+        "openmp": sw_openmp_version(),
+        "threads": sw_get_threads(),
+        "kept bytes": sw_memory_kept(),
+        "most kept bytes": sw_memory_limit(),
+    }
+
+
+def show_config():
+    """Prints the version, the instruction set, the threads and the memory kept for reuse.
+
+    >>> sw.show_config()  # doctest: +ELLIPSIS
+    stridewise ...
+    instruction set: ...
+    """
+    from stridewise import __version__
+
+    now = config()
+    print(f"stridewise {__version__}, NumPy {np.__version__}")
+    print(f"instruction set: {now['instruction set']} (this CPU runs {', '.join(now['supported'])})")
+    print(f"OpenMP: {now['openmp'] or 'none; built without it, so calls run on one thread'}")
+    print(f"threads: {now['threads']}")
+    print(f"memory kept for reuse: {now['kept bytes'] >> 20} of {now['most kept bytes'] >> 20} MiB")

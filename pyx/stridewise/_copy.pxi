@@ -1,0 +1,190 @@
+# expand, tile and plain copies.
+
+cdef void copy_views(const sw_array *dst, const sw_array *src) noexcept:
+    cdef PyThreadState *state = release_gil(sw_items(dst))
+    sw_copy(dst, src)
+    retake_gil(state)
+
+
+cdef inline bint can_transfer(cnp.dtype to, cnp.dtype source) except -1:
+    return (is_numeric(to) and is_numeric(source)) or (is_plain_data(to) and same_dtype(to, source))
+
+
+cdef int transfer(cnp.ndarray dst, cnp.ndarray src) except -1:
+    """Broadcasts `src` into `dst`, whatever their dtypes and whatever memory they share."""
+    cdef sw_array to, source
+    describe(&to, dst)
+    describe(&source, src)
+    if not can_transfer(dst.descr, src.descr):
+        # Converting first leaves `dst` untouched if an item cannot be converted.
+        src = src.astype(dst.descr, copy=False)
+        describe(&source, src)
+    if not is_plain_data(dst.descr) or overlaps_itself(dst, &to):
+        np.copyto(dst, src, "unsafe")
+        return 0
+    cdef bint converts = to.type != source.type
+    if sw_clobbers(&to, &source, False):
+        if not (converts or to.swapped != source.swapped or sw_clobbers(&to, &source, True)):
+            return 0
+        src = dense_copy(src, src.descr)
+        describe(&source, src)
+    if converts:
+        take_float_flags()
+    copy_views(&to, &source)
+    return report_float_flags("cast", take_float_flags()) if converts else 0
+
+
+cdef cnp.ndarray dense_copy(cnp.ndarray array, cnp.dtype dtype):
+    cdef cnp.ndarray result = new_array(dtype, <Py_ssize_t *>array.shape, array.ndim)
+    transfer(result, array)
+    return result
+
+
+cdef cnp.ndarray dense(cnp.ndarray array, cnp.dtype dtype):
+    """C-contiguous, aligned and of `dtype`; a copy only if need be."""
+    if cnp.PyArray_IS_C_CONTIGUOUS(array) and cnp.PyArray_ISALIGNED(array) and same_dtype(array.descr, dtype):
+        return array
+    return dense_copy(array, dtype)
+
+
+cdef cnp.ndarray flat(cnp.ndarray array):
+    return array if array.ndim == 1 else cnp.PyArray_Ravel(dense(array, array.descr), cnp.NPY_CORDER)
+
+
+cdef void append_split(sw_array *large, sw_array *small, Py_ssize_t large_stride,
+                       Py_ssize_t small_stride, Py_ssize_t size, Py_ssize_t copies,
+                       bint copies_inside) noexcept:
+    """Appends an axis of `size` items to both views, and one of `copies` to the large one, along
+    which the small one is broadcast. Axes of size 1 are left out, so that 64 are enough."""
+    if size != 1:
+        sw_append_axis(large, size, large_stride * copies if copies_inside else large_stride)
+        sw_append_axis(small, size, small_stride)
+    if copies != 1:
+        sw_append_axis(large, copies, large_stride if copies_inside else large_stride * size)
+        sw_append_axis(small, 1, 0)
+
+
+cdef int describe_tiles(sw_array *large, sw_array *small, cnp.ndarray tiled, cnp.ndarray x) except -1:
+    """Views in which `x` is broadcast to its tiling, which is not empty."""
+    describe(large, tiled)
+    describe(small, x)
+    large.rank = small.rank = 0
+    cdef int axis, own
+    cdef Py_ssize_t size
+    for axis in range(tiled.ndim):
+        own = axis - (tiled.ndim - x.ndim)
+        size = x.shape[own] if own >= 0 else 1
+        append_split(large, small, tiled.strides[axis], x.strides[own] if own >= 0 else 0, size,
+                     tiled.shape[axis] // size, False)
+    return 0
+
+
+cdef object expand_to(cnp.ndarray x, tuple shape, out):
+    cdef sw_array source, to
+    describe(&source, x)
+    cdef cnp.ndarray result = target_for(out, x.descr, shapes.expanded(shape_of(x), shape), &source)
+    if is_plain_data(x.descr):
+        describe(&to, result)
+        copy_views(&to, &source)
+    else:
+        transfer(result, x)
+    return deliver(result, out)
+
+
+def expand(x, shape, *, out=None):
+    """Broadcasts `x` to `shape`, into memory of its own. A size of -1 keeps an existing axis.
+
+    >>> sw.expand([[1], [2]], (-1, 3))
+    array([[1, 1, 1],
+           [2, 2, 2]])
+    """
+    return expand_to(as_array(x), shapes.as_integers(shape), out)
+
+
+def expand_as(x, other, *, out=None):
+    """Broadcasts `x` to the shape of `other`, whose values are not read.
+
+    >>> sw.expand_as([1, 2], np.empty((2, 2)))
+    array([[1, 2],
+           [1, 2]])
+    """
+    return expand_to(as_array(x), shapes.as_integers(other.shape if hasattr(other, "shape") else np.shape(other)), out)
+
+
+def tile(A, reps, *, out=None):
+    """Repeats the whole of `A`, `reps` times along each axis.
+
+    >>> sw.tile([1, 2], (2, 2))
+    array([[1, 2, 1, 2],
+           [1, 2, 1, 2]])
+    """
+    cdef cnp.ndarray x = as_array(A)
+    cdef tuple counts = shapes.as_integers(reps)
+    cdef sw_array large, small
+    describe(&small, x)
+    cdef cnp.ndarray result = target_for(out, x.descr, shapes.tiled(shape_of(x), counts), &small)
+    if not cnp.PyArray_SIZE(result):
+        pass
+    elif is_plain_data(x.descr):
+        describe_tiles(&large, &small, result, x)
+        copy_views(&large, &small)
+    else:
+        transfer(result, np.tile(x, counts))
+    return deliver(result, out)
+
+
+def ascontiguousarray(a, dtype=None):
+    """A C-contiguous array of at least one axis: `a` itself if it is one, of `dtype`.
+
+    >>> sw.ascontiguousarray(np.arange(4).reshape(2, 2).T, np.float32)
+    array([[0., 2.],
+           [1., 3.]], dtype=float32)
+    """
+    cdef cnp.ndarray array = as_array(a, False, dtype)
+    cdef cnp.dtype wanted = array.descr if dtype is None else np.dtype(dtype)
+    if not can_transfer(wanted, array.descr):
+        return np.ascontiguousarray(array, wanted)
+    if not array.ndim:
+        array = array.reshape(1)
+    if cnp.PyArray_IS_C_CONTIGUOUS(array) and same_dtype(wanted, array.descr):
+        return array
+    return dense_copy(array, wanted)
+
+
+cdef cnp.ndarray scalar_for(cnp.ndarray dst, value, casting, cnp.NPY_CASTING rule):
+    """A Python number takes the dtype of `dst`, if NumPy says that it may."""
+    cdef cnp.ndarray item = new_array(dst.descr, NULL, 0)
+    cdef sw_type kind = type_of(dst.descr)
+    if rule >= cnp.NPY_SAME_KIND_CASTING and (SW_F16 <= kind <= SW_F64 or SW_BOOL < kind < SW_F16 and type(value) is int) and kind != SW_BF16 and type(value) is not complex:
+        PyArray_Pack(item.descr, cnp.PyArray_DATA(item), value)
+    else:
+        np.copyto(item, value, casting)
+    return item
+
+
+def copyto(dst, src, casting="same_kind"):
+    """Copies `src`, broadcast and converted, into `dst`.
+
+    >>> dst = np.zeros((2, 2))
+    >>> sw.copyto(dst, [1, 2])
+    >>> dst
+    array([[1., 2.],
+           [1., 2.]])
+    """
+    cdef cnp.ndarray target = as_writable(dst, "dst"), source
+    cdef cnp.NPY_CASTING rule
+    PyArray_CastingConverter(casting, &rule)
+    if type(src) in (int, float, complex):
+        source = scalar_for(target, src, casting, rule)
+    else:
+        source = as_array(src)
+    if source.descr is not target.descr and not PyArray_CanCastTypeTo(source.descr, target.descr, rule):
+        raise TypeError(
+            f"Cannot cast array data from {source.dtype!r} to {target.dtype!r} according to the "
+            f"rule {casting!r}"
+        )
+    while source.ndim > target.ndim and source.shape[0] == 1:
+        source = source[0, ...]
+    if source.ndim and not has_shape(source, <Py_ssize_t *>target.shape, target.ndim):
+        shapes.require_broadcastable("src of shape", shape_of(source), "dst of shape", shape_of(target))
+    transfer(target, source)

@@ -1,0 +1,41 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The wrappers: arrays in, validate, allocate, release the GIL, call C.
+
+They are one module, so that they share one copy of the kernels and their state.
+"""
+
+cimport cython
+cimport numpy as cnp
+from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
+from cpython.pystate cimport PyThreadState
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memcmp, memcpy, memset, strcmp
+
+from stridewise cimport shapes
+from stridewise._kernels cimport *
+
+import os
+import sys
+from collections import namedtuple
+from functools import lru_cache
+from operator import index
+
+import numpy as np
+
+from stridewise import _fallback, _inputs, _process
+
+cnp.import_array()
+cnp.import_umath()
+
+include "_arrays.pxi"
+include "_results.pxi"
+include "_calls.pxi"
+include "_config.pxi"
+include "_copy.pxi"
+include "_repeat.pxi"
+include "_sort.pxi"
+include "_reduce.pxi"
+include "_arithmetic.pxi"
+include "_operations.pxi"

@@ -1,0 +1,99 @@
+"""The same rules in NumPy's terms, for the dtypes that have no kernel."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def missing(a: Array) -> Array:
+    if a.dtype.kind == "T":
+        return np.asarray(np.isnan(a))
+    if a.dtype.kind in "SU" or a.dtype.names is not None:
+        return np.zeros(a.shape, bool)
+    return np.asarray(a != a)
+
+
+def argsort(a: Array, axis: int, descending: bool, nans_first: bool) -> Array:
+    nans = missing(a)
+    has_nans = nans.any()
+    if has_nans:
+        # Any other item will do in their place, as long as they all tie.
+        a = a.copy()
+        a[nans] = np.zeros(1, a.dtype) if nans.all() else a[~nans][:1]
+    if descending:
+        order = a.shape[axis] - 1 - np.flip(np.flip(a, axis).argsort(axis, stable=True), axis)
+    else:
+        order = a.argsort(axis, stable=True)
+    if has_nans:
+        goes_last = np.take_along_axis(nans, order, axis) != nans_first
+        order = np.take_along_axis(order, goes_last.argsort(axis, stable=True), axis)
+    return np.asarray(order)
+
+
+def sort(a: Array, axis: int, k: int, descending: bool, nans_first: bool) -> tuple[Array, Array]:
+    indices = argsort(a, axis, descending, nans_first).take(np.arange(k), axis)
+    return np.take_along_axis(a, indices, axis), indices
+
+
+def scatter(out: Array, values: Array, indices: Array, axis: int) -> bool:
+    """Returns whether every index is in range."""
+    if indices.size and not 0 <= indices.min() <= indices.max() < out.shape[axis]:
+        return False
+    out[...] = np.zeros((), out.dtype)
+    np.put_along_axis(out, indices, values, axis)
+    return True
+
+
+def sum_to(grad: Array, shape: tuple[int, ...]) -> Array:
+    padded = (1,) * (grad.ndim - len(shape)) + shape
+    axes = tuple(axis for axis, size in enumerate(padded) if size == 1)
+    dtype = None if grad.dtype.kind == "m" else grad.dtype.type
+    return np.asarray(grad.sum(axes, dtype, keepdims=True), grad.dtype).reshape(shape)
+
+
+def tile_grad(grad: Array, x_shape: tuple[int, ...], reps: tuple[int, ...]) -> Array:
+    sizes = (1,) * (grad.ndim - len(x_shape)) + x_shape
+    counts = (1,) * (grad.ndim - len(reps)) + reps
+    pairs = [(count, size) for count, size in zip(counts, sizes, strict=True) if count * size != 1]
+    split = grad.reshape([n for pair in pairs for n in pair])
+    return sum_to(split, tuple(n for _, size in pairs for n in (1, size))).reshape(x_shape)
+
+
+def repeat_grad(grad: Array, length: int, counts: Any, axis: int) -> Array:
+    result = np.zeros((*grad.shape[:axis], length, *grad.shape[axis + 1 :]), grad.dtype)
+    owners = np.repeat(np.arange(length), counts)
+    np.add.at(np.moveaxis(result, axis, 0), owners, np.moveaxis(grad, axis, 0))
+    return result
+
+
+def share(own: Array, other: Array, g: Array) -> Array:
+    return np.where(own > other, g, np.where(own == other, g / 2, 0))
+
+
+# Long double has no lanes, so these restate the derivatives in arithmetic/operations.h.
+DERIVATIVES: dict[str, Callable[[Array, Array, Array], tuple[Array, Array]]] = {
+    "add": lambda g, x, y: (g, g),
+    "subtract": lambda g, x, y: (g, -g),
+    "multiply": lambda g, x, y: (g * y, g * x),
+    "divide": lambda g, x, y: (g / y, -g * (x / y) / y),
+    "remainder": lambda g, x, y: (g, -g * (x // y)),
+    "maximum": lambda g, x, y: (share(x, y, g), share(y, x, g)),
+    "minimum": lambda g, x, y: (share(y, x, g), share(x, y, g)),
+    "power": lambda g, x, y: (
+        np.where(y == 0, 0, g * y * x ** (y - 1)),
+        np.where((x == 0) & (y >= 0), 0, g * x**y * np.log(x)),
+    ),
+}
+
+
+def gradients(name: str, grad: Array, x: Array, y: Array, results: list[Array | None]) -> None:
+    """`x` and `y` are aligned for NumPy's broadcasting."""
+    with np.errstate(all="ignore"):
+        terms = DERIVATIVES[name](*(a.astype(np.longdouble) for a in (grad, x, y)))
+        for result, term, operand in zip(results, terms, (x, y), strict=True):
+            if result is not None:
+                result[...] = sum_to(np.asarray(term), operand.shape).reshape(result.shape)

@@ -1,0 +1,185 @@
+# The arithmetic operations and their gradients, by name.
+
+cdef Operation ADD = Operation("add")
+
+
+def add(x, y, /, out=None, *, axis=-1, dtype=None):
+    """`x + y`. The operand of lower rank starts at `axis` of the other; -1 is NumPy's rule.
+
+    >>> sw.add(np.zeros((2, 3)), [1, 2], axis=0)
+    array([[1., 1., 1.],
+           [2., 2., 2.]])
+    """
+    return ADD.apply(x, y, out, axis, dtype)
+
+
+def add_grad(grad, x, y, *, axis=-1, needs=(True, True)):
+    """The gradients `(dx, dy)` of `add`, each in the shape and dtype of its operand.
+
+    An operand that `needs` leaves out, or that is an integer or a bool, gets None.
+
+    >>> sw.add_grad(np.ones((2, 2)), np.ones((2, 2)), np.ones(2), needs=(False, True))
+    (None, array([2., 2.]))
+    """
+    return ADD.differentiate(grad, x, y, axis, needs)
+
+
+cdef Operation SUBTRACT = Operation("subtract")
+
+
+def subtract(x, y, /, out=None, *, axis=-1, dtype=None):
+    """`x - y`, broadcast as in `add`.
+
+    >>> sw.subtract([5, 7], 2)
+    array([3, 5])
+    """
+    return SUBTRACT.apply(x, y, out, axis, dtype)
+
+
+def subtract_grad(grad, x, y, *, axis=-1, needs=(True, True)):
+    """As `add_grad`, for `subtract`: `g` and `-g`.
+
+    >>> sw.subtract_grad([1.0, 2.0], [5.0, 7.0], [2.0])
+    (array([1., 2.]), array([-3.]))
+    """
+    return SUBTRACT.differentiate(grad, x, y, axis, needs)
+
+
+cdef Operation MULTIPLY = Operation("multiply")
+
+
+def multiply(x, y, /, out=None, *, axis=-1, dtype=None):
+    """`x * y`, broadcast as in `add`.
+
+    >>> sw.multiply([5, 7], 2)
+    array([10, 14])
+    """
+    return MULTIPLY.apply(x, y, out, axis, dtype)
+
+
+def multiply_grad(grad, x, y, *, axis=-1, needs=(True, True)):
+    """As `add_grad`, for `multiply`: `g * y` and `g * x`.
+
+    >>> sw.multiply_grad([1.0, 1.0], [5.0, 7.0], [2.0])
+    (array([2., 2.]), array([12.]))
+    """
+    return MULTIPLY.differentiate(grad, x, y, axis, needs)
+
+
+cdef Operation DIVIDE = Operation("divide")
+
+
+def divide(x, y, /, out=None, *, axis=-1, dtype=None):
+    """`x / y`, broadcast as in `add`.
+
+    >>> sw.divide([5, 7], 2)
+    array([2.5, 3.5])
+    """
+    return DIVIDE.apply(x, y, out, axis, dtype)
+
+
+def divide_grad(grad, x, y, *, axis=-1, needs=(True, True)):
+    """As `add_grad`, for `divide`: `g / y` and `-g * (x / y) / y`.
+
+    >>> sw.divide_grad([1.0], [8.0], [2.0])
+    (array([0.5]), array([-2.]))
+    """
+    return DIVIDE.differentiate(grad, x, y, axis, needs)
+
+
+cdef Operation FLOOR_DIVIDE = Operation("floor_divide")
+
+
+def floor_divide(x, y, /, out=None, *, axis=-1, dtype=None):
+    """`x // y`, broadcast as in `add`. An integer divisor of 0 raises ZeroDivisionError.
+
+    >>> sw.floor_divide([7, -7], 2)
+    array([ 3, -4])
+    """
+    return FLOOR_DIVIDE.apply(x, y, out, axis, dtype)
+
+
+cdef Operation REMAINDER = Operation("remainder")
+
+
+def remainder(x, y, /, out=None, *, axis=-1, dtype=None):
+    """`x % y`, broadcast as in `add`. An integer divisor of 0 raises ZeroDivisionError.
+
+    >>> sw.remainder([7, -7], 3)
+    array([1, 2])
+    """
+    return REMAINDER.apply(x, y, out, axis, dtype)
+
+
+def remainder_grad(grad, x, y, *, axis=-1, needs=(True, True)):
+    """As `add_grad`, for `remainder`: `g` and `-g * (x // y)`.
+
+    >>> sw.remainder_grad([1.0], [7.0], [3.0])
+    (array([1.]), array([-2.]))
+    """
+    return REMAINDER.differentiate(grad, x, y, axis, needs)
+
+
+cdef Operation MAXIMUM = Operation("maximum")
+
+
+def maximum(x, y, /, out=None, *, axis=-1, dtype=None):
+    """The larger of `x` and `y`, or NaN if either is, broadcast as in `add`.
+
+    >>> sw.maximum([-1.0, 2.0, np.nan], 0)
+    array([ 0.,  2., nan])
+    """
+    return MAXIMUM.apply(x, y, out, axis, dtype)
+
+
+def maximum_grad(grad, x, y, *, axis=-1, needs=(True, True)):
+    """As `add_grad`, for `maximum`: `g` to the larger, half to each in a tie, none beside a NaN.
+
+    >>> sw.maximum_grad([1.0, 1.0], [3.0, 2.0], [2.0])
+    (array([1. , 0.5]), array([0.5]))
+    """
+    return MAXIMUM.differentiate(grad, x, y, axis, needs)
+
+
+cdef Operation MINIMUM = Operation("minimum")
+
+
+def minimum(x, y, /, out=None, *, axis=-1, dtype=None):
+    """The smaller of `x` and `y`, or NaN if either is, broadcast as in `add`.
+
+    >>> sw.minimum([-1, 2], 0)
+    array([-1,  0])
+    """
+    return MINIMUM.apply(x, y, out, axis, dtype)
+
+
+def minimum_grad(grad, x, y, *, axis=-1, needs=(True, True)):
+    """As `maximum_grad`, for `minimum`.
+
+    >>> sw.minimum_grad([1.0, 1.0], [3.0, 1.0], [2.0])
+    (array([0., 1.]), array([1.]))
+    """
+    return MINIMUM.differentiate(grad, x, y, axis, needs)
+
+
+cdef Operation POWER = Operation("power")
+
+
+def power(x, y, /, out=None, *, axis=-1, dtype=None):
+    """`x ** y`, broadcast as in `add`. An integer to a negative integer power raises ValueError.
+
+    >>> sw.power([2, 3], 3)
+    array([ 8, 27])
+    """
+    return POWER.apply(x, y, out, axis, dtype)
+
+
+def power_grad(grad, x, y, *, axis=-1, needs=(True, True)):
+    """As `add_grad`, for `power`: `g * y * x**(y - 1)` and `g * x**y * log(x)`.
+
+    `dx` is 0 where `y == 0`, and `dy` where `x == 0` and `y >= 0`.
+
+    >>> sw.power_grad([1.0], [3.0], 2)
+    (array([6.]), None)
+    """
+    return POWER.differentiate(grad, x, y, axis, needs)

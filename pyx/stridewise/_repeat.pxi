@@ -1,0 +1,151 @@
+# repeat and its gradient.
+
+@cython.final
+@cython.freelist(4)
+cdef class Repeats:
+    """A `repeats` argument, checked against the axis that it repeats."""
+
+    cdef int axis
+    cdef tuple x_shape, shape
+    cdef Py_ssize_t count  # the one count for all items, unless there are `counts`
+    cdef cnp.ndarray counts
+    cdef sw_runs runs
+
+    def __dealloc__(self):
+        sw_runs_free(&self.runs)
+
+    cdef int measure(self) except -1:
+        cdef const int64_t *lengths = <int64_t *>cnp.PyArray_DATA(self.counts)
+        cdef Py_ssize_t count = self.counts.shape[0]
+        cdef PyThreadState *state = release_gil(count)
+        status = sw_runs_init(&self.runs, lengths, count)
+        retake_gil(state)
+        return check(status)
+
+    cdef int describe(self, sw_array *large, sw_array *small, cnp.ndarray repeated,
+                      cnp.ndarray x) except -1:
+        """For one count, views in which `x` is broadcast to its repetition, which is not empty."""
+        describe(large, repeated)
+        describe(small, x)
+        large.rank = small.rank = 0
+        for axis in range(x.ndim):
+            append_split(large, small, repeated.strides[axis], x.strides[axis], x.shape[axis],
+                         self.count if axis == self.axis else 1, True)
+        return 0
+
+    cdef (Py_ssize_t, Py_ssize_t) around_axis(self, cnp.ndarray x) noexcept:
+        """The products of the sizes before the axis, and after it."""
+        return (cnp.PyArray_MultiplyList(x.shape, self.axis),
+                cnp.PyArray_MultiplyList(x.shape + self.axis + 1, x.ndim - self.axis - 1))
+
+
+cdef Repeats as_repeats(value, tuple x_shape, axis):
+    cdef Repeats repeats = Repeats.__new__(Repeats)
+    repeats.axis = 0 if axis is None else shapes.axis_index(axis, len(x_shape))
+    repeats.x_shape = x_shape
+    cdef cnp.ndarray counts
+    if type(value) is not int:
+        counts = as_array(value)
+        if counts.descr.type_num == cnp.NPY_OBJECT:
+            counts = np.array([min(max(n, -1), sys.maxsize) for n in shapes.as_integers(counts)])
+        if cnp.PyArray_SIZE(counts) and type_of(counts.descr) > SW_U64:
+            raise TypeError(f"repeats must be integers, not {counts.dtype}")
+        if counts.ndim > 1 or cnp.PyArray_SIZE(counts) != 1:
+            shapes.require_counts(shape_of(counts), x_shape[repeats.axis])
+            repeats.counts = dense(counts, DTYPES[<int>SW_I64])
+            repeats.measure()
+            repeats.shape = shapes.with_size(x_shape, repeats.axis, repeats.runs.total)
+            return repeats
+        value = int(counts.item())
+    repeats.shape = shapes.repeated(x_shape, value, repeats.axis)
+    repeats.count = value
+    return repeats
+
+
+cdef int repeat_each(cnp.ndarray result, cnp.ndarray x, Repeats repeats) except -1:
+    cdef sw_array written, counts
+    describe(&written, result)
+    describe(&counts, repeats.counts)
+    cdef cnp.ndarray target = result
+    if not cnp.PyArray_IS_C_CONTIGUOUS(result) or sw_clobbers(&written, &counts, False):
+        target = new_shaped(x.descr, repeats.shape)
+    x = dense(x, x.descr)
+    cdef Py_ssize_t rows, inner
+    rows, inner = repeats.around_axis(x)
+    cdef PyThreadState *state = release_gil(sw_items(&written))
+    sw_repeat_runs(cnp.PyArray_BYTES(target), cnp.PyArray_BYTES(x), rows, inner * written.width,
+                   &repeats.runs)
+    retake_gil(state)
+    deliver(target, result)
+    return 0
+
+
+def repeat(a, repeats, axis=None, *, out=None):
+    """Repeats each item along `axis`, by one count or by a count of its own.
+
+    With `axis=None` the input is flattened.
+
+    >>> sw.repeat([[1, 2], [3, 4]], [2, 1], axis=1)
+    array([[1, 1, 2],
+           [3, 3, 4]])
+    """
+    cdef cnp.ndarray x = as_array(a)
+    if axis is None or not x.ndim:
+        x = flat(x)
+    cdef Repeats how = as_repeats(repeats, shape_of(x), axis)
+    cdef sw_array large, small
+    describe(&small, x)
+    cdef cnp.ndarray result = target_for(out, x.descr, how.shape, &small)
+    if not cnp.PyArray_SIZE(result):
+        pass
+    elif not is_plain_data(x.descr):
+        transfer(result, x.repeat(how.count if how.counts is None else how.counts, how.axis))
+    elif how.counts is None:
+        how.describe(&large, &small, result, x)
+        copy_views(&large, &small)
+    else:
+        repeat_each(result, x, how)
+    return deliver(result, out)
+
+
+cdef int sum_each(cnp.ndarray result, cnp.ndarray grad, Repeats repeats) except -1:
+    cdef sw_type kind = sw_sum_type(type_of(grad.descr))
+    cdef cnp.dtype dtype = DTYPES[<int>kind]
+    cdef cnp.ndarray sums = result if same_dtype(dtype, result.descr) else new_shaped(dtype, repeats.x_shape)
+    grad = dense(grad, dtype)
+    cdef Py_ssize_t rows, inner
+    rows, inner = repeats.around_axis(grad)
+    cdef PyThreadState *state = release_gil(cnp.PyArray_SIZE(grad))
+    sw_sum_runs(cnp.PyArray_BYTES(sums), cnp.PyArray_BYTES(grad), kind, rows, inner, &repeats.runs)
+    retake_gil(state)
+    cdef sw_array to, source
+    if sums is not result:
+        describe(&to, result)
+        describe(&source, sums)
+        copy_views(&to, &source)
+    return 0
+
+
+def repeat_grad(grad, x_shape, repeats, axis=None):
+    """The gradient of `repeat(x, repeats, axis)`: each item's copies, summed.
+
+    >>> sw.repeat_grad([1.0, 2.0, 4.0], (2,), [2, 1])
+    array([3., 4.])
+    """
+    cdef cnp.ndarray g = as_array(grad, True)
+    cdef cnp.ndarray result = new_shaped(g.descr, shapes.as_shape(x_shape))
+    cdef cnp.ndarray dx = flat(result) if axis is None or not result.ndim else result
+    cdef Repeats how = as_repeats(repeats, shape_of(dx), axis)
+    shapes.require_shape("grad", shape_of(g), how.shape)
+    cdef sw_array large, small
+    if not cnp.PyArray_SIZE(g):
+        clear(result)
+    elif not is_numeric(g.descr):
+        counts = how.count if how.counts is None else how.counts
+        transfer(dx, _fallback.repeat_grad(g, dx.shape[how.axis], counts, how.axis))
+    elif how.counts is None:
+        how.describe(&large, &small, g, dx)
+        sum_views(&small, &large, large.type)
+    else:
+        sum_each(dx, g, how)
+    return result

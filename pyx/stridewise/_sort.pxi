@@ -1,0 +1,213 @@
+# The sorts and their gradients.
+
+cdef extern from "numpy/arrayobject.h":
+    int PyArray_SortkindConverter(object name, cnp.NPY_SORTKIND *kind) except 0
+
+SortResult = namedtuple("SortResult", ["values", "indices"])
+cdef object INTP = np.intp
+
+
+cdef inline object sort_result(values, indices):
+    return tuple.__new__(SortResult, (values, indices))
+
+
+cdef int check_kind(kind, stable) except -1:
+    cdef cnp.NPY_SORTKIND unused
+    if kind is not None:
+        if stable is not None:
+            raise ValueError("`kind` and `stable` cannot both be given")
+        PyArray_SortkindConverter(kind, &unused)
+    return 0
+
+
+cdef bint is_second(str name, value, str first, str second) except -1:
+    if value is first or value is second:
+        return value is second
+    if not isinstance(value, str) or value not in (first, second):
+        raise ValueError(f"{name} must be {first!r} or {second!r}, not {value!r}")
+    return value == second
+
+
+cdef cnp.dtype index_dtype_for(index_dtype, Py_ssize_t length):
+    if index_dtype is INTP:
+        return DTYPES[<int>SW_I64]
+    cdef cnp.dtype dtype = np.dtype(index_dtype)
+    cdef sw_type kind = type_of(dtype)
+    if kind != SW_I64 and kind != SW_I32:
+        raise ValueError(f"index_dtype must be int64 or int32, not {dtype}")
+    if kind == SW_I32 and length > <Py_ssize_t>1 << 31:
+        raise ValueError(f"int32 cannot index an axis of {length} items")
+    return dtype
+
+
+cdef int order_rows(cnp.ndarray values, cnp.ndarray indices, cnp.ndarray a, int axis,
+                    bint descending, bint nans_first) except -1:
+    """Fills `values` and `indices`, either of which may be None."""
+    cdef sw_array items, value_view, index_view
+    describe(&items, a)
+    if items.type == SW_OPAQUE:
+        k = (values if indices is None else indices).shape[axis]
+        found = _fallback.sort(a, axis, k, descending, nans_first)
+        for result, part in zip((values, indices), found):
+            if result is not None:
+                transfer(result, part)
+        return 0
+    cdef sw_array *to_values = NULL
+    cdef sw_array *to_indices = NULL
+    if values is not None:
+        to_values = &value_view
+        describe(to_values, values)
+    if indices is not None:
+        to_indices = &index_view
+        describe(to_indices, indices)
+    cdef PyThreadState *state = release_gil(sw_items(&items))
+    status = sw_sort(to_values, to_indices, &items, axis, descending, nans_first)
+    retake_gil(state)
+    return check(status)
+
+
+cdef object first_in_order(cnp.ndarray a, int axis, Py_ssize_t k, bint descending, nans,
+                           index_dtype):
+    cdef bint nans_first = is_second("nans", nans, "last", "first")
+    cdef cnp.dtype dtype = index_dtype_for(index_dtype, a.shape[axis])
+    cdef Py_ssize_t sizes[SW_MAX_RANK]
+    memcpy(sizes, a.shape, a.ndim * sizeof(sizes[0]))
+    sizes[axis] = k
+    values, indices = new_array(a.descr, sizes, a.ndim), new_array(dtype, sizes, a.ndim)
+    order_rows(values, indices, a, axis, descending, nans_first)
+    return sort_result(values, indices)
+
+
+def argsort(a, axis=-1, kind=None, *, stable=None, descending=False, nans="last",
+            index_dtype=np.intp, out=None):
+    """The indices that sort `a` along `axis`. Equal items keep their order, descending too.
+
+    NaN and NaT go `"last"` or `"first"`, as `nans` says. `kind` and `stable` change nothing.
+
+    >>> sw.argsort([1, 2, 1, 2, 1], descending=True)
+    array([1, 3, 0, 2, 4])
+    """
+    cdef cnp.ndarray x = as_array(a)
+    check_kind(kind, stable)
+    cdef bint nans_first = is_second("nans", nans, "last", "first")
+    if axis is None or not x.ndim:
+        x = flat(x)
+    cdef int along = 0 if axis is None else shapes.axis_index(axis, x.ndim)
+    cdef cnp.dtype dtype = index_dtype_for(index_dtype, x.shape[along])
+    cdef sw_array items
+    cdef cnp.ndarray result
+    if out is None:
+        result = new_array(dtype, <Py_ssize_t *>x.shape, x.ndim)
+    else:
+        describe(&items, x)
+        result = target_for(out, dtype, shape_of(x), &items)
+    order_rows(None, result, x, along, descending, nans_first)
+    return deliver(result, out)
+
+
+def sort(a, axis=-1, kind=None, *, stable=None, descending=False, nans="last", out=None):
+    """The items of `a` in the order that `argsort` gives, bit for bit.
+
+    >>> sw.sort([2.0, np.nan, 3.0], descending=True)
+    array([ 3.,  2., nan])
+    """
+    cdef cnp.ndarray x = as_array(a)
+    check_kind(kind, stable)
+    cdef bint nans_first = is_second("nans", nans, "last", "first")
+    if axis is None:
+        x = flat(x)
+    cdef int along = 0 if axis is None else shapes.axis_index(axis, x.ndim)
+    cdef sw_array items
+    describe(&items, x)
+    cdef cnp.ndarray result
+    if out is None:
+        result = new_ordered(x.descr, items.shape, items.rank, &items, &items)
+    else:
+        result = target_for(out, x.descr, shape_of(x), &items)
+    order_rows(result, None, x, along, descending, nans_first)
+    return deliver(result, out)
+
+
+def sort_with_indices(a, axis=-1, *, descending=False, nans="last", index_dtype=np.intp):
+    """`sort` and `argsort` in one call, as a named tuple.
+
+    >>> sw.sort_with_indices([30, 10, 20])
+    SortResult(values=array([10, 20, 30]), indices=array([1, 2, 0]))
+    """
+    cdef cnp.ndarray x = as_array(a)
+    cdef bint stays_0d = not x.ndim and axis is not None
+    if axis is None or stays_0d:
+        x = flat(x)
+    cdef int along = 0 if axis is None else shapes.axis_index(axis, x.ndim)
+    result = first_in_order(x, along, x.shape[along], descending, nans, index_dtype)
+    return sort_result(result[0].reshape(()), result[1].reshape(())) if stays_0d else result
+
+
+def top_k(a, k, /, *, axis=-1, mode="largest", sorted=True, nans="last", index_dtype=np.intp):
+    """The `k` largest or smallest items along `axis` and their indices, as a named tuple.
+
+    They are the first `k` of the sort, and so in order whatever `sorted` says.
+
+    >>> sw.top_k([6, 0, 9], 2)
+    SortResult(values=array([9, 6]), indices=array([2, 0]))
+    """
+    cdef cnp.ndarray x = as_array(a)
+    cdef bint smallest = is_second("mode", mode, "largest", "smallest")
+    if axis is None:
+        x = flat(x)
+    cdef int along = 0 if axis is None else shapes.axis_index(axis, x.ndim)
+    if type(k) is not int:
+        k = index(k)
+    if not 0 <= k <= x.shape[along]:
+        raise ValueError(f"k must be 0 to {x.shape[along]}, the length of the axis, not {k}")
+    return first_in_order(x, along, k, not smallest, nans, index_dtype)
+
+
+cdef cnp.ndarray scatter(cnp.ndarray grad, indices, tuple x_shape, axis):
+    cdef cnp.ndarray places = as_array(indices)
+    if cnp.PyArray_SIZE(places) and not SW_I8 <= type_of(places.descr) <= SW_U64:
+        raise TypeError(f"indices must be integers, not {places.dtype}")
+    if not has_shape(grad, <Py_ssize_t *>places.shape, places.ndim):
+        shapes.require_shape("grad", shape_of(grad), shape_of(places))
+    cdef cnp.ndarray result = new_shaped(grad.descr, x_shape), dx = result
+    if axis is None or not (dx.ndim or grad.ndim):
+        dx, grad, places = flat(dx), flat(grad), flat(places)
+    cdef int along = 0 if axis is None else shapes.axis_index(axis, dx.ndim)
+    if not has_shape(grad, <Py_ssize_t *>dx.shape, dx.ndim):
+        shapes.require_first_items(shape_of(grad), shape_of(dx), along)
+    if not cnp.PyArray_SIZE(grad):
+        clear(result)
+        return result
+    if not is_plain_data(grad.descr):
+        check(SW_OK if _fallback.scatter(dx, grad, places, along) else SW_BAD_INDEX)
+        return result
+    cdef sw_array to, values, positions
+    describe(&to, dx)
+    describe(&values, grad)
+    describe(&positions, places)
+    to.type = values.type = SW_OPAQUE
+    to.swapped = values.swapped = False
+    cdef PyThreadState *state = release_gil(sw_items(&to))
+    status = sw_scatter(&to, &values, &positions, along)
+    retake_gil(state)
+    check(status)
+    return result
+
+
+def argsort_grad(grad, indices, axis=-1):
+    """The gradient of the sorted values: `dx[indices[j]] = grad[j]` along `axis`.
+
+    >>> sw.argsort_grad([1.0, 2.0, 3.0], sw.argsort([30.0, 10.0, 20.0]))
+    array([3., 1., 2.])
+    """
+    cdef cnp.ndarray g = as_array(grad)
+    return scatter(g, indices, (cnp.PyArray_SIZE(g),) if axis is None else shape_of(g), axis)
+
+
+def top_k_grad(grad, indices, x_shape, axis=-1):
+    """The gradient of the values of `top_k`: `grad` where `indices` point, and zero elsewhere.
+
+    >>> sw.top_k_grad([1.0, 2.0], [2, 0], (3,))
+    array([2., 0., 1.])
+    """
+    return scatter(as_array(grad), indices, shapes.as_shape(x_shape), axis)
