@@ -1,0 +1,114 @@
+"""Times the table of cases beside NumPy and its peers: python -m benchmarks.run --help"""
+
+import argparse
+import json
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+import stridewise as sw
+from benchmarks.cases import MAIN, OTHERS, Case
+from benchmarks.idioms import PEERS
+from benchmarks.limits import least_seconds
+
+Row = dict[str, Any]
+
+OURS = {
+    "stridewise": {},
+    "1 thread": {"OMP_NUM_THREADS": "1"},
+    "no reuse": {"STRIDEWISE_CACHE_MB": "0"},
+    "out=": {},
+}
+RIVALS = ["NumPy", "NumPy, stable", *PEERS]
+# From here up, arrays are far beyond the cache, and memory sets the limit.
+LEAST_LIMITED_BYTES = 64_000_000
+
+
+def time_column(python: str, column: str, cases: list[Case], rows: list[Row], budget: float) -> None:
+    command = [python, "-m", "benchmarks.worker", column, str(budget)]
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=os.environ | OURS.get(column, {}), **pipes) as worker:
+        worker.stdin.write(pickle.dumps(cases))
+        worker.stdin.close()
+        lines = (line for line in worker.stdout if line.startswith(b"{"))
+        for row, line in zip(rows, tqdm(lines, column, len(cases), leave=False, disable=None), strict=True):
+            row.update(json.loads(line))
+
+
+def ratios(row: Row, limits: dict[str, float]) -> dict[str, float]:
+    found = {name: row["NumPy"] / row[name] for name in OURS if name in row and name != "out="}
+    if "out=" in row:
+        found["out="] = row.get("NumPy, out=", row["NumPy"]) / row["out="]
+    if any(peer in row for peer in PEERS):
+        found["best peer"] = min(row[name] for name in RIVALS if name in row) / row["stridewise"]
+    streams = row["family"] in ("copies", "arithmetic", "sums")
+    if limits and streams and max(row["read"], row["written"]) >= LEAST_LIMITED_BYTES:
+        for name in ("stridewise", "no reuse", "out="):
+            least = least_seconds(limits, row["read"], row["written"], fresh=name == "no reuse")
+            if name in row:
+                found[f"limit: {name}"] = least / row[name]
+    return found
+
+
+def report(rows: list[Row]) -> None:
+    names = [name for name in (*OURS, "best peer") if any(name in row["ratios"] for row in rows)]
+    print(f"{'':54}{'ms':>10}{'NumPy ms':>10}", *(f"{name:>10}" for name in names), sep="", end="")
+    print("  share of the limit (default, no reuse, out=)")
+    for family in dict.fromkeys(row["family"] for row in rows):
+        members = [row for row in rows if row["family"] == family]
+        for row in members:
+            found = row["ratios"]
+            cells = [f"{found[name]:9.2f}x" if name in found else " " * 10 for name in names]
+            shares = [f"{share:.0%}" for name, share in found.items() if name.startswith("limit")]
+            best = min(RIVALS, key=lambda name: row.get(name, np.inf)) if "best peer" in found else ""
+            times = f"{row['stridewise'] * 1e3:10.4g}{row['NumPy'] * 1e3:10.4g}"
+            print(f"{row['case']:54}{times}{''.join(cells)} ", best, *shares)
+        columns = [[row["ratios"][name] for row in members if name in row["ratios"]] for name in names]
+        means = "".join(f"{geometric_mean(column):9.2f}x" if column else " " * 10 for column in columns)
+        print(f"{family + ': geometric mean':74}{means}\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--table", choices=["main", "others"], default="main")
+    parser.add_argument("--family", nargs="+", choices=sorted({case.family for case in MAIN + OTHERS}))
+    parser.add_argument("--match", default="", help="only the cases whose description holds this")
+    parser.add_argument("--peers", metavar="PYTHON", help="an interpreter with " + ", ".join(PEERS))
+    parser.add_argument("--quick", action="store_true", help="only the defaults, and no limits")
+    parser.add_argument("--seconds", type=float, default=0.3, help="for each measurement")
+    parser.add_argument("--json", type=Path, help="write all times here too")
+    options = parser.parse_args()
+    cases = [
+        case
+        for case in (MAIN if options.table == "main" else OTHERS)
+        if options.match in str(case) and case.family in (options.family or [case.family])
+    ]
+    sw.show_config()
+    limits = {}
+    columns = dict.fromkeys(["NumPy", "stridewise"], sys.executable)
+    if not options.quick:
+        limits = json.loads(subprocess.check_output([sys.executable, "-m", "benchmarks.limits"]))
+        print("limits, GB/s:", ", ".join(f"{name} {speed:.1f}" for name, speed in limits.items()))
+        columns |= dict.fromkeys([*OURS, "NumPy, out="], sys.executable)
+    if options.peers:
+        columns |= {"NumPy, stable": sys.executable} | dict.fromkeys(PEERS, options.peers)
+    rows: list[Row] = [{"case": str(case), "family": case.family} for case in cases]
+    for column, python in columns.items():
+        time_column(python, column, cases, rows, options.seconds)
+    for row in rows:
+        row["ratios"] = ratios(row, limits)
+    report(rows)
+    if options.json:
+        facts = {"numpy": np.__version__, "threads": sw.get_num_threads(), "limits": limits}
+        options.json.write_text(json.dumps({**facts, "rows": rows}, indent=1))
+
+
+if __name__ == "__main__":
+    main()
