@@ -19,14 +19,17 @@
 
 typedef int64_t vector __attribute__((vector_size(BYTES)));
 
+/* Some CPUs write lines of zeros faster than any real data. */
+#define PATTERN ((vector){0} + 0x123456789abcdef)
+
 void write_plain(vector *dst, const vector *src, size_t bytes) {
 #pragma omp parallel for
-    for (size_t i = 0; i < bytes / BYTES; i++) dst[i] = (vector){1, 2};
+    for (size_t i = 0; i < bytes / BYTES; i++) dst[i] = PATTERN;
 }
 
 void write_streaming(vector *dst, const vector *src, size_t bytes) {
 #pragma omp parallel for
-    for (size_t i = 0; i < bytes / BYTES; i++) STREAM(dst + i, ((vector){1, 2}));
+    for (size_t i = 0; i < bytes / BYTES; i++) STREAM(dst + i, PATTERN);
 }
 
 void copy_plain(vector *dst, const vector *src, size_t bytes) {

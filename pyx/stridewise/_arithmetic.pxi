@@ -113,7 +113,7 @@ cdef class Operation:
             return <sw_type>self.resolved[x_kind][y_kind]
         cdef sw_type kind = loop_type(self.ufunc, type(x) if x_kind >= WEAK_INT else DTYPES[x_kind],
                                       type(y) if y_kind >= WEAK_INT else DTYPES[y_kind],
-                                      None if dtype is None else np.dtype(dtype))
+                                      None if dtype is None else as_dtype(dtype))
         if dtype is None:
             self.resolved[x_kind][y_kind] = kind
         return kind

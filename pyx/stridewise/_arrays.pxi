@@ -4,9 +4,10 @@ cdef extern from "numpy/arrayobject.h":
     enum: NPY_USERDEF, NPY_VSTRING
     bint PyArray_IsAnyScalar(object value)
     int PyArray_Pack(cnp.dtype dtype, void *item, object value) except -1
-    int PyArray_FailUnlessWriteable(cnp.ndarray array, const char *name) except -1
     int PyArray_CastingConverter(object name, cnp.NPY_CASTING *casting) except 0
     bint PyArray_CanCastTypeTo(cnp.dtype source, cnp.dtype target, cnp.NPY_CASTING casting)
+    ctypedef struct RawDescr "PyArray_Descr"
+    int PyArray_DescrConverter(object name, RawDescr **dtype) except 0
     bint PyDataType_REFCHK(cnp.dtype dtype)
 
 cdef struct DLTensorHead:
@@ -37,8 +38,17 @@ cdef inline cnp.ndarray as_array(value, bint is_number=False, dtype=None):
     if cnp.PyArray_CheckExact(value):
         return <cnp.ndarray>value
     if PyArray_IsAnyScalar(value):
-        return np.asarray(value, dtype)
+        return cnp.PyArray_FROM_O(value) if dtype is None else np.asarray(value, dtype)
     return _inputs.to_array(value, is_number, dtype, relabel_bfloat16)
+
+
+cdef cnp.dtype as_dtype(value):
+    """As np.dtype, in a fraction of the time."""
+    cdef RawDescr *found
+    PyArray_DescrConverter(value, &found)
+    dtype = <cnp.dtype>found
+    Py_DECREF(dtype)
+    return dtype
 
 
 cdef sw_type type_of(cnp.dtype dtype) except <sw_type>-1:
@@ -72,7 +82,7 @@ cdef inline bint is_plain_data(cnp.dtype dtype) noexcept:
 
 
 cdef inline bint same_dtype(cnp.dtype a, cnp.dtype b) noexcept:
-    return a is b or cnp.PyArray_EquivTypes(a, b)
+    return a is b or a.itemsize == b.itemsize and a.kind == b.kind and cnp.PyArray_EquivTypes(a, b)
 
 
 cdef int describe(sw_array *view, cnp.ndarray array) except -1:

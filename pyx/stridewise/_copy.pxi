@@ -108,7 +108,9 @@ def expand_as(x, other, *, out=None):
     array([[1, 2],
            [1, 2]])
     """
-    return expand_to(as_array(x), shapes.as_integers(other.shape if hasattr(other, "shape") else np.shape(other)), out)
+    if cnp.PyArray_CheckExact(other):
+        return expand_to(as_array(x), shape_of(<cnp.ndarray>other), out)
+    return expand_to(as_array(x), shapes.as_integers(np.shape(other)), out)
 
 
 def tile(A, reps, *, out=None):
@@ -141,13 +143,13 @@ def ascontiguousarray(a, dtype=None):
            [1., 3.]], dtype=float32)
     """
     cdef cnp.ndarray array = as_array(a, False, dtype)
-    cdef cnp.dtype wanted = array.descr if dtype is None else np.dtype(dtype)
-    if not can_transfer(wanted, array.descr):
-        return np.ascontiguousarray(array, wanted)
+    cdef cnp.dtype wanted = array.descr if dtype is None else as_dtype(dtype)
     if not array.ndim:
-        array = array.reshape(1)
+        array = cnp.PyArray_Ravel(array, cnp.NPY_CORDER)
     if cnp.PyArray_IS_C_CONTIGUOUS(array) and same_dtype(wanted, array.descr):
         return array
+    if not can_transfer(wanted, array.descr):
+        return np.ascontiguousarray(array, wanted)
     return dense_copy(array, wanted)
 
 

@@ -17,7 +17,7 @@ cdef cnp.dtype sum_dtype(cnp.ndarray x, dtype, cnp.ndarray out):
     if kind >= SW_NUMERIC_TYPES or out is not None and not is_numeric(out.descr):
         return None
     if dtype is not None:
-        wanted = type_of(np.dtype(dtype))
+        wanted = type_of(as_dtype(dtype))
     elif out is not None:
         wanted = kind if out.descr is x.descr else type_of(np.add.resolve_dtypes((out.descr, x.descr, None))[2])
     else:

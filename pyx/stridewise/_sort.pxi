@@ -31,7 +31,7 @@ cdef bint is_second(str name, value, str first, str second) except -1:
 cdef cnp.dtype index_dtype_for(index_dtype, Py_ssize_t length):
     if index_dtype is INTP:
         return DTYPES[<int>SW_I64]
-    cdef cnp.dtype dtype = np.dtype(index_dtype)
+    cdef cnp.dtype dtype = as_dtype(index_dtype)
     cdef sw_type kind = type_of(dtype)
     if kind != SW_I64 and kind != SW_I32:
         raise ValueError(f"index_dtype must be int64 or int32, not {dtype}")

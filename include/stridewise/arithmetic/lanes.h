@@ -46,6 +46,18 @@ SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int r
                              stored);
             i += ragged;
         }
+#if IS_FLOAT
+        for (; operation == SW_OPERATION_power && part == SW_VALUE && i + step <= walk->bytes;) {
+            const int count = (int)sw_min(POWER_GROUP, (walk->bytes - i) / step);
+            LANES group[SW_Y + 1][POWER_GROUP];
+            for (int v = 0; v < count; v++)
+                for (int o = SW_X; o <= SW_Y; o++)
+                    group[o][v] = (LANES)sw_load_as(walk->in[o] + ((i + v * step) & walk->moves[o]), stored);
+            OWN(raise_group)(group[SW_OUT], group[SW_X], group[SW_Y], count);
+            for (int v = 0; v < count; v++, i += step)
+                sw_store_as(walk->out + i, (u8v)group[SW_OUT][v], stored, walk->stream);
+        }
+#endif
         for (; i + step <= walk->bytes; i += step) {
             SW_UNROLL
             for (int o = SW_X; o <= SW_GRAD; o++)

@@ -4,10 +4,13 @@
 
 #include "../simd/floats.h"
 #include "../simd/lanes.h"
-#include "exponential.h"
 
-/* A shorter row loses more on a ragged start than aligned or streaming stores gain. */
-enum { LEAST_ALIGNED_BYTES = 512 };
+enum {
+    /* A shorter row loses more on a ragged start than aligned or streaming stores gain. */
+    LEAST_ALIGNED_BYTES = 512,
+    /* Powers are taken this many vectors at a time, which keeps the CPU's pipelines full. */
+    POWER_GROUP = 32,
+};
 
 /* One row. An operand that repeats is read from a vector of copies, at an offset masked to zero. */
 typedef struct {

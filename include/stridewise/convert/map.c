@@ -6,6 +6,9 @@
 /* A rough cost in cache, which decides only whether threads are worth starting. */
 static const double CONVERT_NANOSECONDS_PER_BYTE = 0.02;
 
+/* No loop is so slow that fewer items deserve threads. */
+enum { MOST_UNTILED_ITEMS = 4096 };
+
 typedef struct {
     const sw_map_call *call;
     sw_tiling tiling;
@@ -21,7 +24,8 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
     const int inputs_end = (int)sw_min(call->operands, SW_SECOND_OUT);
     sw_stage_buffer buffers[SW_SECOND_OUT];
     for (int o = SW_X; o < inputs_end; o++) buffers[o].source = NULL;
-    sw_blocks blocks = {.context = call->context};
+    sw_blocks blocks;
+    blocks.context = call->context;
     sw_tile tile;
     sw_tile_seek(&tile, &job->tiling, begin);
     for (;; sw_tile_next(&tile, &job->tiling)) {
@@ -42,12 +46,32 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
     if (job->stream) sw_loops.copy->fence();
 }
 
+/* Most small calls are one matrix that the loop can use where it lies. */
+static bool run_in_place(const sw_map_call *call, const sw_plan *plan) {
+    if (plan->items > (plan->rank == 1 ? MOST_UNTILED_ITEMS : SW_TINY_ITEMS) || plan->rank > 2 || call->second_loop) return false;
+    sw_blocks blocks;
+    for (int o = 0; o < call->operands; o++) {
+        const sw_array *array = call->array[o];
+        if (!array) continue;
+        const ptrdiff_t step = plan->axis[0].stride[o];
+        if (array->type != (o == SW_OUT ? call->out_type : call->in_type) || array->swapped || (step && step != array->width))
+            return false;
+        blocks.block[o] = (sw_block){plan->data[o], plan->rank == 2 ? plan->axis[1].stride[o] : 0, !step};
+    }
+    blocks.rows = plan->rank == 2 ? plan->axis[1].size : 1;
+    blocks.cols = plan->axis[0].size;
+    blocks.stream = false;
+    blocks.context = call->context;
+    call->loop(&blocks);
+    return true;
+}
+
 void sw_map(const sw_map_call *call) {
     map_job job;
     job.call = call;
     sw_plan_init(&job.tiling.plan, call->array, call->operands);
     const ptrdiff_t items = job.tiling.plan.items, width = sw_width(call->out_type);
-    if (!items) return;
+    if (!items || run_in_place(call, &job.tiling.plan)) return;
     ptrdiff_t capacity = SW_STAGE_BYTES;
     for (int o = 0; o < call->operands; o++) {
         sw_type type = is_output(o) ? call->out_type : call->in_type;
@@ -63,11 +87,8 @@ void sw_map(const sw_map_call *call) {
                       is_output(o) ? SW_STAGE_OUT : SW_STAGE_IN);
         nanoseconds += sw_stage_nanoseconds(&job.stage[o]);
     }
-    /* Streaming over an input would push out the lines that have just been read. */
     const sw_array *out = call->array[SW_OUT];
-    job.stream = out && sw_should_stream(out, items * width);
-    for (int o = SW_X; job.stream && o < call->operands; o++)
-        job.stream = !call->array[o] || call->array[o]->data != out->data;
+    job.stream = out && sw_should_stream(out, call->array + SW_X, call->operands - SW_X, items);
     sw_parallel(sw_team_for(nanoseconds * (double)items), job.tiling.count, map_tiles, &job);
 }
 

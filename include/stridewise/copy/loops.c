@@ -6,6 +6,12 @@ enum {
     V = SW_VECTOR_BYTES,
     /* A shorter row loses more on its ragged ends than aligned or streaming stores gain. */
     LEAST_ALIGNED_BYTES = 512,
+    /* From here the C library has ways to write cache lines without reading them first. */
+    LEAST_LIBRARY_BYTES = 4096,
+    /* Transposing so many rows takes about as long as a read from memory. */
+    PREFETCHED_ROWS = 32,
+    /* So many periods of a shuffle repay loading its controls, and stay close together in memory. */
+    PERIODS_AT_ONCE = 16,
 };
 
 /* Writes `bytes` bytes from `src`, or else from copies of `fill`, whose items have `width`. */
@@ -34,7 +40,8 @@ SW_INLINE void write_row(char *dst, const char *src, u8v fill, ptrdiff_t width, 
 }
 
 SW_INLINE void copy_row(char *dst, const char *src, ptrdiff_t bytes, bool stream) {
-    write_row(dst, src, (u8v){0}, 1, bytes, true, stream);
+    if (bytes >= LEAST_LIBRARY_BYTES && !stream) memcpy(dst, src, (size_t)bytes);
+    else write_row(dst, src, (u8v){0}, 1, bytes, true, stream);
 }
 
 static void move_rows(char *dst, const char *src, const sw_move_axis axes[2],
@@ -105,25 +112,31 @@ SW_INLINE void transpose_squares(char *dst, ptrdiff_t dst_pitch, const char *src
     }
 }
 
-/* A ragged edge is covered by a last step that overlaps the one before. */
+/* A ragged edge is covered by a last step that overlaps the one before. No hardware prefetcher
+ * follows so many short rows, so those of a later step, which may be in the next tile, are asked for. */
 SW_INLINE void transpose_by(char *dst, const char *src, sw_move_axis inner, sw_move_axis outer,
-                            int blocks, bool stream, ptrdiff_t width) {
+                            int blocks, bool stream, bool prefetch, ptrdiff_t width) {
     const ptrdiff_t side = SW_BLOCK_BYTES / width, span = side * blocks;
+    const ptrdiff_t ahead = sw_max(span, PREFETCHED_ROWS) * inner.src + SW_LINE_BYTES - 1;
     for (ptrdiff_t next_i = 0; next_i < inner.size; next_i += span) {
         ptrdiff_t i = sw_min(next_i, inner.size - span);
         for (ptrdiff_t next_r = 0; next_r < outer.size; next_r += side) {
             ptrdiff_t r = sw_min(next_r, outer.size - side);
-            transpose_squares(dst + r * outer.dst + i * width, outer.dst,
-                              src + i * inner.src + r * width, inner.src, blocks, stream, width);
+            char *to = dst + r * outer.dst + i * width;
+            const char *from = src + i * inner.src + r * width;
+            if (prefetch && next_r * width % SW_LINE_BYTES == 0)
+                for (ptrdiff_t k = 0; k < span; k++) sw_prefetch(from, k * inner.src + ahead);
+            if (prefetch && !stream)
+                for (ptrdiff_t k = 0; k < side; k++) sw_prefetch(to, k * outer.dst + 2 * SW_LINE_BYTES);
+            transpose_squares(to, outer.dst, from, inner.src, blocks, stream, width);
         }
     }
 }
 
 SW_INLINE void transpose_of(char *dst, const char *src, sw_move_axis inner, sw_move_axis outer,
-                            bool stream, ptrdiff_t width) {
-    if (SW_BLOCKS > 1 && inner.size * width < V)
-        transpose_by(dst, src, inner, outer, 1, false, width);
-    else transpose_by(dst, src, inner, outer, SW_BLOCKS, stream, width);
+                            bool stream, bool prefetch, ptrdiff_t width) {
+    if (SW_BLOCKS > 1 && inner.size * width < V) transpose_by(dst, src, inner, outer, 1, false, false, width);
+    else transpose_by(dst, src, inner, outer, SW_BLOCKS, stream, prefetch, width);
 }
 
 static void move_transposed(char *dst, const char *src, const sw_move_axis axes[2],
@@ -141,29 +154,22 @@ static void move_transposed(char *dst, const char *src, const sw_move_axis axes[
     /* Streaming pays only where each store fills a cache line. */
     ptrdiff_t offsets = (intptr_t)dst | outer.dst | inner.size * setup->width;
     bool stream = setup->stream && SW_VECTOR_BYTES == SW_LINE_BYTES && offsets % V == 0;
-    SW_WITH_WIDTH(setup->width, transpose_of, dst, src, inner, outer, stream);
+    SW_WITH_WIDTH(setup->width, transpose_of, dst, src, inner, outer, stream, setup->prefetch);
 }
 
 #if SW_WINDOW_BYTES
-SW_INLINE u8v pick_vector(const char *src, const sw_shuffle *shuffle, int vector, int windows) {
-    u8v picked = {0};
-    for (int step = vector * windows; step < (vector + 1) * windows; step++) {
-        u8v control = sw_load(shuffle->control + step * V);
-        picked = sw_pick(picked, src + shuffle->offset[step], control, step == vector * windows);
-    }
-    return picked;
-}
-
-/* As pick_vector, near the ends of the array, where a window may reach outside it. */
-SW_NOINLINE u8v pick_clipped(const char *src, const sw_shuffle *shuffle, int vector) {
+/* One vector of a period, in which a window may reach outside the array. */
+SW_NOINLINE u8v pick_vector(const char *src, const sw_shuffle *shuffle, int vector) {
     u8v picked = {0};
     ptrdiff_t low = shuffle->readable.low - src, high = shuffle->readable.high - src;
     for (int step = vector * shuffle->windows; step < (vector + 1) * shuffle->windows; step++) {
-        char window[SW_WINDOW_BYTES] = {0};
+        char clipped[SW_WINDOW_BYTES];
         ptrdiff_t start = shuffle->offset[step];
         ptrdiff_t from = sw_max(start, low), to = sw_min(start + SW_WINDOW_BYTES, high);
-        if (from < to) memcpy(window + (from - start), src + from, (size_t)(to - from));
-        picked = sw_pick(picked, window, sw_load(shuffle->control + step * V), false);
+        bool whole = to - from == SW_WINDOW_BYTES;
+        if (!whole) memset(clipped, 0, sizeof clipped);
+        if (!whole && from < to) memcpy(clipped + (from - start), src + from, (size_t)(to - from));
+        picked = sw_pick(picked, whole ? src + start : clipped, sw_load(shuffle->control + step * V), false);
     }
     return picked;
 }
@@ -173,23 +179,42 @@ SW_INLINE bool is_readable(const sw_shuffle *shuffle, const char *src) {
            shuffle->readable.high - src >= shuffle->highest;
 }
 
+/* Writes the same vector of each of some periods. Up to four controls stay in registers. */
+SW_INLINE void shuffle_periods(char *dst, const char *src, ptrdiff_t periods, const sw_shuffle *shuffle,
+                               int vector, ptrdiff_t ahead, bool stream, int windows) {
+    const ptrdiff_t pitch = shuffle->vectors * V, advance = shuffle->advance;
+    u8v control[SW_LINE_BYTES];
+    ptrdiff_t offset[SW_LINE_BYTES];
+    for (int w = 0; w < windows; w++) {
+        control[w] = sw_load(shuffle->control + (vector * windows + w) * V);
+        offset[w] = shuffle->offset[vector * windows + w];
+    }
+    for (ptrdiff_t p = 0; p < periods; p++, dst += pitch, src += advance) {
+        u8v picked = {0};
+        for (int w = 0; w < windows; w++) picked = sw_pick(picked, src + offset[w], control[w], !w);
+        sw_prefetch(src, ahead);
+        sw_store_or_stream(dst, picked, stream);
+    }
+}
+
 SW_INLINE void shuffle_row(char *dst, const char *src, ptrdiff_t bytes, const sw_shuffle *shuffle,
-                           bool stream, int windows) {
+                           ptrdiff_t row, bool stream, int windows) {
     const int vectors = shuffle->vectors;
     const ptrdiff_t period = vectors * V, advance = shuffle->advance;
+    /* Rows that pick from the same lines each ask for a different line of the next tile. */
+    const ptrdiff_t ahead = bytes / period * advance + row * V;
     while (bytes > 0) {
-        ptrdiff_t whole = bytes / period;
-        if (!is_readable(shuffle, src)) whole = 0;
+        ptrdiff_t whole = is_readable(shuffle, src) ? bytes / period : 0;
         while (whole && !is_readable(shuffle, src + (whole - 1) * advance)) whole--;
-        for (ptrdiff_t p = 0; p < whole; p++, src += advance)
-            for (int v = 0; v < vectors; v++, dst += V)
-                sw_store_or_stream(dst, pick_vector(src, shuffle, v, windows), stream);
         bytes -= whole * period;
-        bool readable = is_readable(shuffle, src);
+        for (ptrdiff_t some; (some = vectors == 1 ? whole : sw_min(whole, PERIODS_AT_ONCE)); whole -= some) {
+            for (int v = 0; v < vectors; v++)
+                shuffle_periods(dst + v * V, src, some, shuffle, v, ahead + shuffle->offset[v * windows + v % windows], stream, windows);
+            dst += some * period;
+            src += some * advance;
+        }
         for (int v = 0; v < vectors && bytes > 0; v++, dst += V, bytes -= V)
-            sw_store_part(dst, sw_min(bytes, V),
-                          readable ? pick_vector(src, shuffle, v, windows)
-                                   : pick_clipped(src, shuffle, v));
+            sw_store_part(dst, sw_min(bytes, V), pick_vector(src, shuffle, v));
         src += advance;
     }
 }
@@ -199,10 +224,7 @@ static void repeat_period(char *dst, const char *src, ptrdiff_t bytes, const sw_
                           bool stream) {
     u8v period[SW_MAX_SHUFFLE_STEPS];
     int vectors = shuffle->vectors, v;
-    bool readable = is_readable(shuffle, src);
-    for (v = 0; v < vectors && v * V < bytes; v++)
-        period[v] = readable ? pick_vector(src, shuffle, v, shuffle->windows)
-                             : pick_clipped(src, shuffle, v);
+    for (v = 0; v < vectors && v * V < bytes; v++) period[v] = pick_vector(src, shuffle, v);
     for (v = 0; bytes >= V; dst += V, bytes -= V, v = v + 1 == vectors ? 0 : v + 1)
         sw_store_or_stream(dst, period[v], stream);
     if (bytes) sw_store_part(dst, bytes, period[v]);
@@ -216,11 +238,13 @@ static void move_shuffled(char *dst, const char *src, const sw_move_axis axes[2]
         char *to = dst + r * axes[1].dst;
         const char *from = src + r * axes[1].src;
         bool stream = setup->stream && !sw_bytes_to_boundary(to);
+        bool lines = stream && (SW_VECTOR_BYTES == SW_LINE_BYTES || shuffle->vectors == 1);
         if (!shuffle->advance) repeat_period(to, from, bytes, shuffle, stream);
-        else if (shuffle->windows == 1) shuffle_row(to, from, bytes, shuffle, stream, 1);
-        else if (shuffle->windows == 2) shuffle_row(to, from, bytes, shuffle, stream, 2);
-        else if (shuffle->windows == 3) shuffle_row(to, from, bytes, shuffle, stream, 3);
-        else shuffle_row(to, from, bytes, shuffle, stream, shuffle->windows);
+        else if (shuffle->windows == 1) shuffle_row(to, from, bytes, shuffle, r, lines, 1);
+        else if (shuffle->windows == 2) shuffle_row(to, from, bytes, shuffle, r, lines, 2);
+        else if (shuffle->windows == 3) shuffle_row(to, from, bytes, shuffle, r, lines, 3);
+        else if (shuffle->windows == 4) shuffle_row(to, from, bytes, shuffle, r, lines, 4);
+        else shuffle_row(to, from, bytes, shuffle, r, lines, shuffle->windows);
     }
 }
 #else

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     ptrdiff_t width;
-    bool stream;
+    bool stream, prefetch;
     sw_shuffle shuffle;
 } sw_move_setup;
 

@@ -7,6 +7,10 @@ enum {
     SQUARE_BYTES = 16,
     /* A shorter inner loop spends most of its time starting and stopping. */
     LEAST_LOOP_ITEMS = 8,
+    /* Fewer copies of an item are quicker to store one by one. */
+    LEAST_SPLAT_ITEMS = 3,
+    /* A smaller source is likely to be in the second level of cache already. */
+    LEAST_PREFETCHED_BYTES = 1 << 20,
     /* Preparing one vector of a shuffle takes about as long as moving this many single items. */
     ITEMS_PER_PREPARED_VECTOR = 256,
 };
@@ -94,11 +98,12 @@ static sw_move_loop *choose_loop(sw_mover *mover, ptrdiff_t items) {
         trade_axes(mover, 1, traded(across, 0, along));
         return loops->transpose;
     }
-    splats = splats && inner->size >= LEAST_LOOP_ITEMS;
-    if (inner->size < LEAST_LOOP_ITEMS && width < loops->vector_bytes)
-        trade_axes(mover, 0, longest_axis(&mover->box, 0));
-    if (width < loops->vector_bytes) trade_axes(mover, 1, longest_axis(&mover->box, 1));
-    if (!splats) mover->nanoseconds_per_byte += NANOSECONDS_PER_ITEM / (double)width;
+    if (width < loops->vector_bytes) {
+        splats = splats && inner->size >= LEAST_SPLAT_ITEMS;
+        if (!splats && inner->size < LEAST_LOOP_ITEMS) trade_axes(mover, 0, longest_axis(&mover->box, 0));
+        trade_axes(mover, 1, longest_axis(&mover->box, 1));
+    }
+    mover->nanoseconds_per_byte += NANOSECONDS_PER_ITEM / (double)(splats ? width * inner->size : width);
     return splats ? loops->splat : loops->items;
 }
 
@@ -111,6 +116,7 @@ void sw_mover_init(sw_mover *mover, const sw_box *box, ptrdiff_t width, ptrdiff_
     mover->nanoseconds_per_byte = VECTOR_NANOSECONDS_PER_BYTE;
     mover->setup.width = width;
     mover->setup.stream = stream;
+    mover->setup.prefetch = readable.high - readable.low > LEAST_PREFETCHED_BYTES;
     mover->setup.shuffle.readable = readable;
     mover->loop = choose_loop(mover, items);
 }

@@ -73,6 +73,11 @@ SW_INLINE ptrdiff_t sw_part_start(ptrdiff_t total, ptrdiff_t parts, ptrdiff_t i)
     return total / parts * i + sw_min(i, total % parts);
 }
 
+/* Asks for a cache line. It need not be part of any array, nor exist. */
+SW_INLINE void sw_prefetch(const void *base, ptrdiff_t offset) {
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset));
+}
+
 SW_INLINE bool sw_is_float(sw_type type) { return type >= SW_F16 && type <= SW_F64; }
 SW_INLINE bool sw_is_half(sw_type type) { return type == SW_F16 || type == SW_BF16; }
 

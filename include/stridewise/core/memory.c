@@ -164,11 +164,21 @@ void sw_memory_release(void) {
     drop_lock();
 }
 
-/* Streaming loses while the result fits the cache, and on fresh pages, which the system has just
+/* Streaming loses while all the arrays fit the cache, and on fresh pages, which the system has just
  * zeroed into the cache. One page in the middle speaks for the rest. */
-bool sw_should_stream(const sw_array *array, ptrdiff_t bytes) {
+bool sw_should_stream(const sw_array *out, const sw_array *const *others, int count, ptrdiff_t items) {
+    const ptrdiff_t written = items * out->width;
+    if (written < CACHE_BYTES / 4) return false;
+    double bytes = (double)written;
+    for (int i = 0; i < count; i++) {
+        if (!others[i]) continue;
+        /* Streaming over an input would push out the lines that have just been read. */
+        if (others[i]->data == out->data) return false;
+        sw_extent extent = sw_extent_of(others[i]);
+        bytes += (double)sw_min(extent.high - extent.low, items * others[i]->width);
+    }
     if (bytes <= CACHE_BYTES) return false;
-    char *middle = align_up((char *)sw_extent_of(array).low + bytes / 2, page_bytes);
+    char *middle = align_up((char *)sw_extent_of(out).low + written / 2, page_bytes);
     unsigned char resident = 0;
     return mincore(middle, page_bytes, (void *)&resident) == 0 && resident & 1;
 }

@@ -5,8 +5,6 @@ enum {
     MIN_ROW_BYTES = 256,
     /* A smaller tile does not pay for the walk from one tile to the next. */
     MIN_TILE_BYTES = 2048,
-    /* So few items take less time row by row than it takes to prepare a rearrangement. */
-    TINY_ITEMS = 256,
     /* Runs of this many items keep tiles on cache lines of every operand that starts on one. */
     ALIGNED_RUN = SW_LINE_BYTES,
 };
@@ -63,7 +61,7 @@ static void cut_crosswise(sw_tiling *tiling, int run_axis, int across, ptrdiff_t
 
 void sw_tiling_fit(sw_tiling *tiling, ptrdiff_t width, ptrdiff_t capacity) {
     const sw_plan *plan = &tiling->plan;
-    if (plan->items <= sw_min(TINY_ITEMS, capacity) && plan->rank <= 2) {
+    if (plan->items <= sw_min(SW_TINY_ITEMS, capacity) && plan->rank <= 2) {
         sw_tiling_cut(tiling, 1, plan->items, plan->items);
         return;
     }

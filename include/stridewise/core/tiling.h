@@ -7,7 +7,11 @@
 
 #include "plan.h"
 
-enum { SW_MAX_COL_AXES = 7 };
+enum {
+    SW_MAX_COL_AXES = 7,
+    /* So few items take less time row by row than it takes to prepare a rearrangement. */
+    SW_TINY_ITEMS = 256,
+};
 
 typedef struct {
     sw_plan plan;

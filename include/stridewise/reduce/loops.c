@@ -3,6 +3,9 @@
 #include "../simd/floats.h"
 #include "../simd/lanes.h"
 
+/* Reading this much takes longer than a line takes to come from memory. */
+enum { PREFETCH_BYTES = 4096 };
+
 #define STORED F16
 #define ITEM float
 #include "sums.h"
@@ -24,5 +27,5 @@ SW_LOOPS_TABLE(reduce) = {
                 [SW_BF16] = &loops_BF16,
                 [SW_F32] = &loops_F32,
                 [SW_F64] = &loops_F64,
-                [SW_I64] = &loops_I64},
+                [SW_I64] = &loops_I64, [SW_U64] = &loops_I64},
 };

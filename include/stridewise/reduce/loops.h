@@ -22,10 +22,10 @@ typedef struct {
 } sw_sum_loops;
 
 struct sw_reduce_loops {
-    const sw_sum_loops *of_type[SW_NUMERIC_TYPES]; /* the floats, and SW_I64 */
+    const sw_sum_loops *of_type[SW_NUMERIC_TYPES]; /* the floats and 64-bit integers */
 };
 
 /* The type in which items of `type` are summed. */
 SW_INLINE sw_type sw_sum_type(sw_type type) {
-    return sw_is_half(type) ? SW_F32 : sw_is_float(type) ? type : SW_I64;
+    return sw_is_half(type) ? SW_F32 : sw_is_float(type) || type == SW_U64 ? type : SW_I64;
 }

@@ -43,7 +43,9 @@ typedef struct {
 /* Returns the items to be summed, and writes the second output on the way. */
 static sw_block read_terms(const reduce_job *job, workspace *space, const sw_tile *tile) {
     const sw_map_call *call = job->call;
-    sw_blocks blocks = {.rows = tile->rows, .cols = tile->cols};
+    sw_blocks blocks;
+    blocks.rows = tile->rows;
+    blocks.cols = tile->cols;
     for (int o = SW_X; o <= SW_GRAD; o++)
         if (call->array[o])
             blocks.block[o] =
@@ -175,7 +177,7 @@ static void run(reduce_job *job, const sw_array *sums) {
         if (o != SW_OUT) nanoseconds += sw_stage_nanoseconds(&job->stage[o]);
     }
     job->stream =
-        call->second_loop && sw_should_stream(call->array[SW_SECOND_OUT], items * job->width);
+        call->second_loop && sw_should_stream(call->array[SW_SECOND_OUT], call->array, SW_SECOND_OUT, items);
     sw_parallel(sw_team_for(nanoseconds * (double)items),
                 job->tiling.count / job->group_tiles * job->segments, sum_units, job);
 }

@@ -12,7 +12,7 @@ sw_status sw_sum(const sw_array *out, const sw_array *in, sw_type type);
  * no loop, those are the items of SW_GRAD themselves. */
 sw_status sw_reduce(const sw_map_call *call);
 
-/* The reverse of sw_repeat_runs, for dense arrays of SW_F32, SW_F64 or SW_I64 in which each
+/* The reverse of sw_repeat_runs, for dense arrays of a sw_sum_type, in which each
  * repeated item is `inner` numbers. */
 void sw_sum_runs(char *dst, const char *src, sw_type type, ptrdiff_t rows, ptrdiff_t inner,
                  const sw_runs *runs);

@@ -15,10 +15,13 @@ SW_INLINE LANES OWN(load)(const char *src, ptrdiff_t count) {
     return (LANES)sw_lanes_from(sw_load_part(src, count * sw_width(TYPE), (u8v){0}), TYPE);
 }
 
-SW_INLINE LANES OWN(tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count) {
+SW_INLINE LANES OWN(tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count, ptrdiff_t ahead) {
     LANES v[SW_TREE_ROWS];
     SW_UNROLL
-    for (int i = 0; i < SW_TREE_ROWS; i++) v[i] = OWN(load)(src + i * pitch, count);
+    for (int i = 0; i < SW_TREE_ROWS; i++) {
+ v[i] = OWN(load)(src + i * pitch, count);
+ sw_prefetch(src, i * pitch + ahead);
+}
     return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
 }
 
@@ -43,9 +46,11 @@ SW_INLINE void OWN(strip)(char *sums, char *errors, sw_block block, ptrdiff_t ro
         sum = (LANES)sw_load_part(sums + offset, bytes, (u8v){0});
         error = (LANES)sw_load_part(errors + offset, bytes, (u8v){0});
     }
+    /* Short rows are walked in strips, an order that no hardware prefetcher follows. */
+    const ptrdiff_t ahead = block.pitch <= PREFETCH_BYTES ? rows * block.pitch : PREFETCH_BYTES / SW_TREE_ROWS;
     ptrdiff_t r = 0;
     for (; r + SW_TREE_ROWS <= rows; r += SW_TREE_ROWS)
-        OWN(accumulate)(&sum, &error, OWN(tree)(src + r * block.pitch, block.pitch, count));
+        OWN(accumulate)(&sum, &error, OWN(tree)(src + r * block.pitch, block.pitch, count, ahead));
     if (r < rows) {
         for (; r < rows; r++) rest += OWN(load)(src + r * block.pitch, count);
         OWN(accumulate)(&sum, &error, rest);
@@ -75,7 +80,7 @@ static void OWN(rows)(char *sums, sw_block block, ptrdiff_t rows, ptrdiff_t cols
             for (int t = 0; t < SW_TREE_ROWS && left >= SW_TREE_ROWS * SPAN; t++) {
                 SW_UNROLL
                 for (int p = 0; p < PARTS; p++)
-                    some[p] += OWN(tree)(src + p * COUNT * width, pitch, COUNT);
+                    some[p] += OWN(tree)(src + p * COUNT * width, pitch, COUNT, PREFETCH_BYTES);
                 src += SW_TREE_ROWS * pitch;
                 left -= SW_TREE_ROWS * SPAN;
             }

@@ -15,28 +15,6 @@ SW_INLINE u32v sw_widen_u16(u16h v) {
 #endif
 }
 
-/* The lower or upper half of the lanes. */
-SW_INLINE f64v sw_widen_f32(f32v v, bool upper) {
-#if SW_AVX512
-    return _mm512_cvtps_pd(upper ? _mm512_extractf32x8_ps(v, 1) : _mm512_castps512_ps256(v));
-#elif SW_AVX2
-    return _mm256_cvtps_pd(upper ? _mm256_extractf128_ps(v, 1) : _mm256_castps256_ps128(v));
-#else
-    return (f64v){v[2 * upper], v[2 * upper + 1]};
-#endif
-}
-
-SW_INLINE f32v sw_narrow_f64(f64v lower, f64v upper) {
-#if SW_AVX512
-    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(lower)),
-                              _mm512_cvtpd_ps(upper), 1);
-#elif SW_AVX2
-    return _mm256_set_m128(_mm256_cvtpd_ps(upper), _mm256_cvtpd_ps(lower));
-#else
-    return (f32v){(float)lower[0], (float)lower[1], (float)upper[0], (float)upper[1]};
-#endif
-}
-
 SW_INLINE f32v sw_from_f16(u16h half) {
 #if SW_AVX512
     return (f32v)_mm512_cvtph_ps((__m256i)half);
@@ -130,21 +108,34 @@ SW_INLINE f64v sw_sqrt_f64(f64v v) {
 #endif
 }
 
-/* c - a * b, rounded once. SSE2 has no such instruction and calls the C library. */
-SW_INLINE f32v sw_fused_subtract_f32(f32v c, f32v a, f32v b) {
-#if SW_AVX512 || SW_AVX2
-    return X86(fnmadd_ps)(a, b, c);
+/* Whether sw_fma is one instruction a lane or less, if only by way of the C library. */
+SW_INLINE bool sw_fma_is_quick(void) {
+#if defined __x86_64__ && !defined __FMA__
+    return __builtin_cpu_supports("fma");
 #else
-    for (int i = 0; i < SW_VECTOR_BYTES / 4; i++) c[i] = __builtin_fmaf(-a[i], b[i], c[i]);
+    return true;
+#endif
+}
+
+/* a * b + c, rounded once. */
+SW_INLINE f32v sw_fma_f32(f32v a, f32v b, f32v c) {
+#if SW_AVX512 || SW_AVX2
+    return X86(fmadd_ps)(a, b, c);
+#elif SW_NEON
+    return (f32v)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b);
+#else
+    for (int i = 0; i < SW_VECTOR_BYTES / 4; i++) c[i] = __builtin_fmaf(a[i], b[i], c[i]);
     return c;
 #endif
 }
 
-SW_INLINE f64v sw_fused_subtract_f64(f64v c, f64v a, f64v b) {
+SW_INLINE f64v sw_fma_f64(f64v a, f64v b, f64v c) {
 #if SW_AVX512 || SW_AVX2
-    return X86(fnmadd_pd)(a, b, c);
+    return X86(fmadd_pd)(a, b, c);
+#elif SW_NEON
+    return (f64v)vfmaq_f64((float64x2_t)c, (float64x2_t)a, (float64x2_t)b);
 #else
-    for (int i = 0; i < SW_VECTOR_BYTES / 8; i++) c[i] = __builtin_fma(-a[i], b[i], c[i]);
+    for (int i = 0; i < SW_VECTOR_BYTES / 8; i++) c[i] = __builtin_fma(a[i], b[i], c[i]);
     return c;
 #endif
 }
