@@ -42,6 +42,11 @@ cdef inline cnp.ndarray as_array(value, bint is_number=False, dtype=None):
     return _inputs.to_array(value, is_number, dtype, relabel_bfloat16)
 
 
+def asarray(value):
+    """A plain array on the memory of any input."""
+    return as_array(value)
+
+
 cdef cnp.dtype as_dtype(value):
     """As np.dtype, in a fraction of the time."""
     cdef RawDescr *found

@@ -193,6 +193,7 @@ SW_INLINE void shuffle_periods(char *dst, const char *src, ptrdiff_t periods, co
         u8v picked = {0};
         for (int w = 0; w < windows; w++) picked = sw_pick(picked, src + offset[w], control[w], !w);
         sw_prefetch(src, ahead);
+        if (!stream) sw_prefetch(dst, SW_PREFETCH_BYTES);
         sw_store_or_stream(dst, picked, stream);
     }
 }

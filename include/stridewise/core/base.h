@@ -73,9 +73,16 @@ SW_INLINE ptrdiff_t sw_part_start(ptrdiff_t total, ptrdiff_t parts, ptrdiff_t i)
     return total / parts * i + sw_min(i, total % parts);
 }
 
+/* Going over this much takes longer than a line takes to come from memory. */
+enum { SW_PREFETCH_BYTES = 4096 };
+
 /* Asks for a cache line. It need not be part of any array, nor exist. */
 SW_INLINE void sw_prefetch(const void *base, ptrdiff_t offset) {
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset));
+}
+
+SW_INLINE void sw_prefetch_range(const void *base, ptrdiff_t offset, ptrdiff_t bytes) {
+    for (ptrdiff_t i = 0; i < bytes; i += SW_LINE_BYTES) sw_prefetch(base, offset + i);
 }
 
 SW_INLINE bool sw_is_float(sw_type type) { return type >= SW_F16 && type <= SW_F64; }

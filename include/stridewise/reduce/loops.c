@@ -3,9 +3,6 @@
 #include "../simd/floats.h"
 #include "../simd/lanes.h"
 
-/* Reading this much takes longer than a line takes to come from memory. */
-enum { PREFETCH_BYTES = 4096 };
-
 #define STORED F16
 #define ITEM float
 #include "sums.h"

@@ -9,6 +9,8 @@ enum {
     SW_TREE_ROWS = 8,
     /* A row is summed in the lanes of a vector this wide, whatever the real width. */
     SW_SUM_LANE_BYTES = 64,
+    /* A longer row needs the compensation too. */
+    SW_MOST_ROW_BYTES = 256 * SW_SUM_LANE_BYTES,
 };
 
 /* The sums are float32 for 16-bit floats, and otherwise of the items' type. */
@@ -17,8 +19,10 @@ typedef struct {
      * correction from call to call; it may be NULL if there is only one. */
     void (*columns)(char *sums, char *errors, sw_block block, ptrdiff_t rows, ptrdiff_t cols,
                     bool first);
-    /* The sum of each row, of up to 256 vectors of SW_SUM_LANE_BYTES. */
+    /* The sum of each row, of up to SW_MOST_ROW_BYTES once widened. */
     void (*rows)(char *sums, sw_block block, ptrdiff_t rows, ptrdiff_t cols);
+    /* Sums `count` runs that follow one another within `room` items of `inner` numbers each. */
+    void (*runs)(char *sums, const char *src, ptrdiff_t room, const int64_t *lengths, ptrdiff_t count, ptrdiff_t inner);
 } sw_sum_loops;
 
 struct sw_reduce_loops {

@@ -14,6 +14,8 @@ enum {
     /* A smaller segment does not repay a thread, nor a shallower one the second pass. */
     LEAST_SEGMENT_ITEMS = 32 << 10,
     LEAST_SEGMENT_DEPTH = 64,
+    /* So many long rows side by side make the jump from one tile to the next negligible. */
+    LEAST_DIRECT_ROWS = 8,
 };
 
 static const double SUM_NANOSECONDS_PER_BYTE = 0.012;
@@ -139,11 +141,20 @@ static void cut(reduce_job *job) {
         if (call->array[o])
             capacity = sw_min(capacity, sw_stage_capacity(call->array[o]->type, call->out_type));
     job->mode = sw_cut_sum(tiling, job->width, capacity);
-    /* Columns are summed apart, so the longer rows that suit the prefetcher change no result. */
-    if (job->mode == SW_DOWN_COLUMNS && !call->loop && !call->second_loop &&
-        tiling->run < tiling->plan.axis[tiling->col_axes - 1].size &&
+    /* Outputs are summed apart, so a tile may hold more of them without changing any result. That
+     * makes longer stretches of memory, but only a tile that needs no buffer has the room. */
+    const sw_axis *run_axis = &tiling->plan.axis[tiling->col_axes - 1], *row_axis = run_axis + 1;
+    ptrdiff_t run = tiling->run, rows = tiling->rows;
+    if (job->mode == SW_DOWN_COLUMNS) run = sw_min(capacity / tiling->cell, run_axis->size);
+    if (job->mode == SW_ALONG_ROWS && run == run_axis->size && row_axis->stride[SUMS])
+        rows = sw_min(sw_max(rows, LEAST_DIRECT_ROWS), row_axis->size);
+    const ptrdiff_t tile_outputs = job->mode == SW_DOWN_COLUMNS ? tiling->cell * run
+                                   : job->mode == SW_FOLDED     ? tiling->cell
+                                   : row_axis->stride[SUMS]     ? rows
+                                                                : 1;
+    if ((run > tiling->run || rows > tiling->rows) && !call->loop && !call->second_loop &&
         sw_stage_is_direct(tiling, TERMS, call->array[SW_GRAD], call->in_type, SW_STAGE_DENSE_IN))
-        sw_tiling_cut(tiling, tiling->col_axes, capacity / tiling->cell, tiling->rows);
+        sw_tiling_cut(tiling, tiling->col_axes, run, rows);
     job->group_tiles = sw_tiling_group_by(tiling, SUMS);
 
     bool sums_rows = tiling->rows > 1 && !tiling->plan.axis[tiling->col_axes].stride[SUMS];
@@ -157,8 +168,7 @@ static void cut(reduce_job *job) {
     const ptrdiff_t items = tiling->plan.items;
     if (items < 2 * LEAST_SEGMENT_ITEMS) return;
     const ptrdiff_t kept = sw_items(call->array[SW_OUT]);
-    ptrdiff_t groups = job->mode == SW_DOWN_COLUMNS ? sw_ceil_div(kept, capacity)
-                                                    : tiling->count / job->group_tiles;
+    ptrdiff_t groups = sw_ceil_div(kept, tile_outputs);
     ptrdiff_t most =
         sw_min(items / groups / LEAST_SEGMENT_ITEMS, items / kept / LEAST_SEGMENT_DEPTH);
     job->segments = sw_clamp(sw_min(WANTED_UNITS / groups, most), 1, job->group_tiles);

@@ -47,7 +47,7 @@ SW_INLINE void OWN(strip)(char *sums, char *errors, sw_block block, ptrdiff_t ro
         error = (LANES)sw_load_part(errors + offset, bytes, (u8v){0});
     }
     /* Short rows are walked in strips, an order that no hardware prefetcher follows. */
-    const ptrdiff_t ahead = block.pitch <= PREFETCH_BYTES ? rows * block.pitch : PREFETCH_BYTES / SW_TREE_ROWS;
+    const ptrdiff_t ahead = block.pitch <= SW_PREFETCH_BYTES ? rows * block.pitch : SW_PREFETCH_BYTES / SW_TREE_ROWS;
     ptrdiff_t r = 0;
     for (; r + SW_TREE_ROWS <= rows; r += SW_TREE_ROWS)
         OWN(accumulate)(&sum, &error, OWN(tree)(src + r * block.pitch, block.pitch, count, ahead));
@@ -68,49 +68,69 @@ static void OWN(columns)(char *sums, char *errors, sw_block block, ptrdiff_t row
 }
 
 /* Each lane adds trees of eight, in sums of eight trees. */
-static void OWN(rows)(char *sums, sw_block block, ptrdiff_t rows, ptrdiff_t cols) {
+SW_INLINE ITEM OWN(row)(const char *src, ptrdiff_t left) {
     enum { PARTS = SW_SUM_LANE_BYTES / SW_VECTOR_BYTES, SPAN = PARTS * COUNT };
     const ptrdiff_t width = sw_width(TYPE), pitch = SPAN * width;
+    LANES total[PARTS] = {{0}}, rest[PARTS] = {{0}};
+    while (left >= SW_TREE_ROWS * SPAN) {
+        LANES some[PARTS] = {{0}};
+        for (int t = 0; t < SW_TREE_ROWS && left >= SW_TREE_ROWS * SPAN; t++) {
+            SW_UNROLL
+            for (int p = 0; p < PARTS; p++) some[p] += OWN(tree)(src + p * COUNT * width, pitch, COUNT, SW_PREFETCH_BYTES);
+            src += SW_TREE_ROWS * pitch;
+            left -= SW_TREE_ROWS * SPAN;
+        }
+        SW_UNROLL
+        for (int p = 0; p < PARTS; p++) total[p] += some[p];
+    }
+    for (; left >= SPAN; left -= SPAN, src += pitch) {
+        SW_UNROLL
+        for (int p = 0; p < PARTS; p++) rest[p] += OWN(load)(src + p * COUNT * width, COUNT);
+        sw_prefetch(src, SW_PREFETCH_BYTES);
+    }
+    SW_UNROLL
+    for (int p = 0; p < PARTS; p++) {
+        if (p == 0 || left > p * COUNT) rest[p] += OWN(load)(src + p * COUNT * width, sw_min(COUNT, left - p * COUNT));
+        total[p] += rest[p];
+    }
+    /* The upper half of the lanes is added to the lower until one is left. */
+    SW_UNROLL
+    for (int half = PARTS / 2; half; half /= 2)
+        for (int p = 0; p < half; p++) total[p] += total[p + half];
+    SW_UNROLL
+    for (int level = __builtin_ctz(COUNT) - 1; level >= 0; level--) {
+        MASKS partner = (MASKS)sw_iota(sizeof(ITEM)) ^ 1 << level;
+        total[0] += SW_PERMUTE(total[0], total[0], partner);
+    }
+    return total[0][0];
+}
+
+static void OWN(rows)(char *sums, sw_block block, ptrdiff_t rows, ptrdiff_t cols) {
     for (ptrdiff_t r = 0; r < rows; r++) {
-        const char *src = block.data + r * block.pitch;
-        LANES total[PARTS] = {{0}}, rest[PARTS] = {{0}};
-        ptrdiff_t left = cols;
-        while (left >= SW_TREE_ROWS * SPAN) {
-            LANES some[PARTS] = {{0}};
-            for (int t = 0; t < SW_TREE_ROWS && left >= SW_TREE_ROWS * SPAN; t++) {
-                SW_UNROLL
-                for (int p = 0; p < PARTS; p++)
-                    some[p] += OWN(tree)(src + p * COUNT * width, pitch, COUNT, PREFETCH_BYTES);
-                src += SW_TREE_ROWS * pitch;
-                left -= SW_TREE_ROWS * SPAN;
-            }
-            SW_UNROLL
-            for (int p = 0; p < PARTS; p++) total[p] += some[p];
-        }
-        for (; left >= SPAN; left -= SPAN, src += pitch) {
-            SW_UNROLL
-            for (int p = 0; p < PARTS; p++) rest[p] += OWN(load)(src + p * COUNT * width, COUNT);
-        }
-        SW_UNROLL
-        for (int p = 0; p < PARTS; p++) {
-            if (left > p * COUNT)
-                rest[p] += OWN(load)(src + p * COUNT * width, sw_min(COUNT, left - p * COUNT));
-            total[p] += rest[p];
-        }
-        /* The upper half of the lanes is added to the lower until one is left. */
-        SW_UNROLL
-        for (int half = PARTS / 2; half; half /= 2)
-            for (int p = 0; p < half; p++) total[p] += total[p + half];
-        SW_UNROLL
-        for (int level = __builtin_ctz(COUNT) - 1; level >= 0; level--) {
-            MASKS partner = (MASKS)sw_iota(sizeof(ITEM)) ^ 1 << level;
-            total[0] += SW_PERMUTE(total[0], total[0], partner);
-        }
-        memcpy(sums + r * (ptrdiff_t)sizeof(ITEM), total, sizeof(ITEM));
+        ITEM sum = OWN(row)(block.data + r * block.pitch, cols);
+        memcpy(sums + r * (ptrdiff_t)sizeof sum, &sum, sizeof sum);
     }
 }
 
-static const sw_sum_loops OWN(loops) = {OWN(columns), OWN(rows)};
+/* Each length is read once and clamped, since another thread may be changing it. */
+static void OWN(runs)(char *sums, const char *src, ptrdiff_t room, const int64_t *lengths, ptrdiff_t count, ptrdiff_t inner) {
+    const ptrdiff_t pitch = inner * sw_width(TYPE), most = SW_MOST_ROW_BYTES / sizeof(ITEM);
+    for (ptrdiff_t i = 0; i < count; i++, sums += inner * (ptrdiff_t)sizeof(ITEM)) {
+        const ptrdiff_t length = sw_clamp(((const volatile int64_t *)lengths)[i], 0, room);
+        if (inner > 1) {
+            OWN(columns)(sums, NULL, (sw_block){(char *)src, pitch, false}, length, inner, true);
+        } else {
+            LANES sum = {OWN(row)(src, sw_min(length, most))}, error = {0};
+            for (ptrdiff_t done = most; done < length; done += most)
+                OWN(accumulate)(&sum, &error, (LANES){OWN(row)(src + done * pitch, sw_min(length - done, most))});
+            memcpy(sums, &sum, sizeof(ITEM));
+        }
+        src += length * pitch;
+        room -= length;
+    }
+}
+
+static const sw_sum_loops OWN(loops) = {OWN(columns), OWN(rows), OWN(runs)};
 
 #undef STORED
 #undef ITEM

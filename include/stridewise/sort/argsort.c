@@ -29,32 +29,36 @@ static ptrdiff_t sort_wanted(char *words, ptrdiff_t width, const sw_rows *row, p
     return wanted + tied;
 }
 
-/* Rows of a batch or less, in 32-bit words. Twice as many fit a vector, which more than pays for
- * the ties among their short prefixes. */
-SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
-    enum { SLACK = SW_SORT_SLACK_BYTES / 4 };
-    _Alignas(SW_LINE_BYTES) int32_t words[SW_BATCH_ITEMS + SLACK],
-        padded[2 * SW_BATCH_ITEMS + SLACK];
-    const sw_word_loops *loops = sw_words(4);
-    const ptrdiff_t count = rows->count;
-    ptrdiff_t items = rows->rows * count;
-    const ptrdiff_t key_width = sw_max(4, rows->order->width);
+static ptrdiff_t narrow_key_width(const sw_rows *rows) { return sw_max(4, rows->order->width); }
+
+static sw_prefix_map fit_narrow(const sw_rows *rows) {
     sw_sample sample;
     sw_sample_keys(&sample, rows, NARROW_SAMPLE);
-    sw_prefix_map map = sw_fit_prefixes(&sample, 8 * (int)key_width, 32, index_bits_for(count));
-    bool inexact = sw_words(key_width)->pack_narrow(words, rows->items, items, rows->order, &map);
+    return sw_fit_prefixes(&sample, 8 * (int)narrow_key_width(rows), 32, index_bits_for(rows->count));
+}
 
-    const ptrdiff_t pitch = count <= loops->network_words ? sw_network_length(count) : count;
-    int32_t *sorted = padded;
+/* Rows of a batch or less, in 32-bit words. Twice as many fit a vector, which more than pays for
+ * the ties among their short prefixes. Several rows must each fit a network. */
+SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted, const sw_prefix_map *map) {
+    enum { ROOM = SW_BATCH_ITEMS + SW_SORT_SLACK_BYTES / 4 };
+    _Alignas(SW_LINE_BYTES) int32_t words[ROOM], padded[ROOM];
+    const sw_word_loops *loops = sw_words(4);
+    const ptrdiff_t count = rows->count;
+    const bool fits_network = count <= loops->network_words;
+    const ptrdiff_t pitch = fits_network ? sw_network_length(count) : count;
+    ptrdiff_t items = rows->rows * count;
+    /* Memory is asked for in two lots, since a CPU drops the requests that it has no room for. */
+    sw_prefetch_next(rows, NULL);
+    bool inexact = sw_words(narrow_key_width(rows))->pack_narrow(words, rows->items, items, rows->order, map);
     loops->respace(padded, pitch, words, count, rows->rows, count, true);
-    if (count <= loops->network_words) loops->sort_rows(padded, rows->rows, pitch);
-    else if (rows->rows == 1) items = sort_wanted((char *)padded, 4, rows, wanted, inexact);
-    else
-        for (ptrdiff_t r = 0; r < rows->rows; r++) loops->sort(padded + r * count, count, 0, count);
-    if (pitch != count)
-        loops->respace(sorted = words, count, padded, pitch, rows->rows, count, false);
-    loops->unpack(indices, sorted, items, map.index_bits);
-    if (inexact) sw_settle_narrow(indices, sorted, items, rows, map.index_bits);
+    sw_prefetch_range(indices, 0, wanted < count && !fits_network ? 0 : items * 8);
+
+    if (fits_network) loops->sort_rows(padded, rows->rows, pitch);
+    else items = sort_wanted((char *)padded, 4, rows, wanted, inexact);
+    int32_t *sorted = pitch == count ? padded : words;
+    if (pitch != count) loops->respace(words, count, padded, pitch, rows->rows, count, false);
+    loops->unpack(indices, sorted, items, map->index_bits);
+    if (inexact) sw_settle_narrow(indices, sorted, items, rows, map->index_bits);
 }
 
 typedef struct {
@@ -105,16 +109,18 @@ static bool argsort_monotone(int64_t *indices, const sw_rows *row, ptrdiff_t wan
 
 void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
     const ptrdiff_t count = rows->count;
-    if (count == 1) {
-        memset(indices, 0, (size_t)rows->rows * sizeof *indices);
-        return;
-    }
-    const ptrdiff_t together = count < LEAST_TREND_ITEMS ? SW_BATCH_ITEMS / count : 1;
+    const ptrdiff_t together = count <= sw_words(4)->network_words ? SW_ITEMS_AT_ONCE / count : 1;
+    sw_prefix_map map;
     for (ptrdiff_t r = 0; r < rows->rows; r += together) {
         sw_rows some = sw_some_rows(rows, r, together);
         int64_t *own = indices + r * count;
         if (count >= LEAST_TREND_ITEMS && argsort_monotone(own, &some, wanted)) continue;
-        if (count <= SW_BATCH_ITEMS) argsort_narrow(own, &some, wanted);
-        else argsort_wide(own, &some, wanted);
+        if (count > SW_BATCH_ITEMS) {
+            argsort_wide(own, &some, wanted);
+            continue;
+        }
+        /* Longer rows have fewer bits to spare, and each repays a map of its own. */
+        if (r == 0 || count >= LEAST_TREND_ITEMS) map = fit_narrow(&some);
+        argsort_narrow(own, &some, wanted, &map);
     }
 }

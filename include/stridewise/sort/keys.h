@@ -23,21 +23,19 @@ SW_INLINE WORD OWN(key_at)(const char *items, ptrdiff_t i, sw_order order) {
     WORD item = OWN(item_at)(items, i, order.width), turned = item ^ (WORD)order.flip;
     if (!order.is_float) return (WORD)(turned + (order.width == 8 ? (WORD)order.bias : 0));
     WORD magnitude = item & OWN(magnitude_mask)(order.width);
-    WORD key = turned < 0 ? (WORD)-magnitude : magnitude;
-    return magnitude > (WORD)order.infinity ? (WORD)order.nan_key : key;
+    /* Masks, since a compiler may turn a choice into a branch and then give up on vectors. */
+    WORD sign = turned >> (BITS - 1), is_nan = (WORD)-(magnitude > (WORD)order.infinity);
+    return (WORD)((((magnitude ^ sign) - sign) & ~is_nan) | ((WORD)order.nan_key & is_nan));
 }
 
 SW_INLINE bool OWN(encode_as)(WORD *restrict keys, const char *restrict items, ptrdiff_t count,
                               sw_order order) {
-    const WORD mask = OWN(magnitude_mask)(order.width);
     WORD lossy = 0;
     for (ptrdiff_t i = 0; i < count; i++) {
-        WORD item = OWN(item_at)(items, i, order.width), magnitude = item & mask;
-        keys[i] = OWN(key_at)(items, i, order);
-        WORD restored = magnitude > (WORD)order.infinity ? (WORD)order.quiet_nan
-                        : magnitude                      ? item
-                                                         : 0;
-        lossy |= item ^ restored;
+        WORD item = OWN(item_at)(items, i, order.width), key = OWN(key_at)(items, i, order);
+        WORD is_nan = (WORD)-(key == (WORD)order.nan_key), is_zero = (WORD)-(key == 0);
+        lossy |= (is_nan & (item ^ (WORD)order.quiet_nan)) | (is_zero & item);
+        keys[i] = key;
     }
     return order.is_float && lossy;
 }
@@ -124,6 +122,7 @@ SW_INLINE void OWN(minima_as)(int64_t *keys, const char *items, ptrdiff_t count,
                               sw_order order) {
     for (; count > 0; count -= size, items += size * order.width) {
         WORD least = WORD_MAX;
+        sw_prefetch_range(items, SW_PREFETCH_BYTES, size * order.width);
         for (ptrdiff_t i = 0, end = sw_min(size, count); i < end; i++) {
             WORD key = OWN(key_at)(items, i, order);
             least = key < least ? key : least;

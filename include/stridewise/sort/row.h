@@ -12,14 +12,25 @@ typedef struct {
     int team; /* the threads that work on each row together */
 } sw_rows;
 
-/* Words of this many items fit the first level of cache, with their keys and indices. */
-enum { SW_BATCH_ITEMS = 4096 };
+enum {
+    /* Words of this many items fit the first level of cache, with their keys and indices. */
+    SW_BATCH_ITEMS = 4096,
+    /* Short rows go a few networks at a time, so that waiting for memory overlaps with sorting. */
+    SW_ITEMS_AT_ONCE = 512,
+};
 
 SW_INLINE sw_rows sw_some_rows(const sw_rows *all, ptrdiff_t first, ptrdiff_t most) {
     sw_rows some = *all;
     some.items += first * all->count * all->order->width;
     some.rows = sw_min(most, all->rows - first);
     return some;
+}
+
+/* Asks for the items that follow these, and for as many bytes after `written`, unless it is NULL. */
+SW_INLINE void sw_prefetch_next(const sw_rows *rows, const char *written) {
+    const ptrdiff_t bytes = rows->rows * rows->count * rows->order->width;
+    sw_prefetch_range(rows->items, bytes, bytes);
+    if (written) sw_prefetch_range(written, bytes, bytes);
 }
 
 /* The length to which a row is padded for a network. */

@@ -7,16 +7,17 @@
 #include "row.h"
 
 SW_NOINLINE void sort_by_network(char *sorted, const sw_rows *rows) {
-    enum { BYTES = SW_BATCH_ITEMS * 4 };
+    enum { BYTES = SW_ITEMS_AT_ONCE * 8 };
     _Alignas(SW_LINE_BYTES) char keys[BYTES + SW_SORT_SLACK_BYTES],
         padded[2 * BYTES + SW_SORT_SLACK_BYTES];
     const sw_order *order = rows->order;
     const sw_word_loops *loops = sw_words(order->width);
     const ptrdiff_t count = rows->count, pitch = sw_network_length(count);
-    const ptrdiff_t together = BYTES / (sw_max(2, order->width) * count);
+    const ptrdiff_t together = SW_ITEMS_AT_ONCE / count;
     for (ptrdiff_t r = 0; r < rows->rows; r += together) {
         sw_rows some = sw_some_rows(rows, r, together);
         char *own = sorted + r * count * order->width;
+        sw_prefetch_next(&some, own);
         bool lossy = loops->encode(keys, some.items, some.rows * count, order);
         if (pitch != count) loops->respace(padded, pitch, keys, count, some.rows, count, false);
         loops->sort_rows(pitch != count ? padded : keys, some.rows, pitch);
@@ -67,6 +68,7 @@ static void sort_row(char *sorted, const sw_rows *row, char *scratch) {
         return;
     }
     sw_parallel(row->team, row->count, encode_items, &job);
+    if (row->count <= SW_BATCH_ITEMS) sw_prefetch_next(row, sorted);
     sw_sort_words(job.keys, job.key_width, row->count, row->count, row->team);
     bool keys_are_items = job.keys == sorted && !order->is_float && !order->flip && !order->bias;
     if (!keys_are_items) sw_parallel(row->team, row->count, decode_keys, &job);
