@@ -47,7 +47,9 @@ def dtype_named(name: str) -> np.dtype[Any]:
     return np.dtype(ml_dtypes.bfloat16 if name == "bf2" else name)
 
 
-def values(rng: np.random.Generator, shape: Shape, name: str, distribution: str = "normal") -> Array:
+def values(
+    rng: np.random.Generator, shape: Shape, name: str, distribution: str = "normal"
+) -> Array:
     """`normal` is standard normal for floats, and the full range for integers."""
     dtype, count = dtype_named(name), int(np.prod(shape))
     if dtype.kind == "b":
@@ -70,9 +72,13 @@ def values(rng: np.random.Generator, shape: Shape, name: str, distribution: str 
             if distribution == "nearly sorted":
                 a[rare] = strays
         case "zipf":
-            a = np.minimum(rng.zipf(1.3, count), 60000 if dtype.itemsize <= 2 else 2**30).astype(dtype)
+            a = np.minimum(rng.zipf(1.3, count), 60000 if dtype.itemsize <= 2 else 2**30).astype(
+                dtype
+            )
         case "lognormal":
-            a = np.minimum(rng.lognormal(0, 3, count), 60000 if dtype.itemsize <= 2 else 2**30).astype(dtype)
+            a = np.minimum(
+                rng.lognormal(0, 3, count), 60000 if dtype.itemsize <= 2 else 2**30
+            ).astype(dtype)
         case "narrow":
             a = rng.integers(0, 50000, count).astype(dtype)
         case "low bits" | "outliers":

@@ -16,7 +16,9 @@ def summed_axes(shape: Shape, target: Shape) -> tuple[int, ...]:
 
 
 def sum_to(terms: Array, shape: Shape) -> Array:
-    return terms if terms.shape == shape else terms.sum(summed_axes(terms.shape, shape)).reshape(shape)
+    return (
+        terms if terms.shape == shape else terms.sum(summed_axes(terms.shape, shape)).reshape(shape)
+    )
 
 
 def share(own: Array, other: Array, g: Array) -> Array:
@@ -24,7 +26,10 @@ def share(own: Array, other: Array, g: Array) -> Array:
 
 
 DERIVATIVES: dict[str, Call] = {
-    "add": lambda g, x, y: (g.copy() if g.shape == x.shape else g, g.copy() if g.shape == y.shape else g),
+    "add": lambda g, x, y: (
+        g.copy() if g.shape == x.shape else g,
+        g.copy() if g.shape == y.shape else g,
+    ),
     "subtract": lambda g, x, y: (g.copy() if g.shape == x.shape else g, -g),
     "multiply": lambda g, x, y: (g * y, g * x),
     "divide": lambda g, x, y: (g / y, -g * (x / y) / y),
@@ -182,7 +187,9 @@ def jax(case: Case) -> tuple[Call, Call]:
         "expand": lambda x: jnp.broadcast_to(x, argument),
         "top_k": lambda x: jax.lax.top_k(x, argument),
         "expand_grad": lambda g: g.sum(summed_axes(case.shape, argument)),
-        "argsort_grad": lambda g, i: jnp.put_along_axis(jnp.zeros_like(g), i, g, argument, inplace=False),
+        "argsort_grad": lambda g, i: jnp.put_along_axis(
+            jnp.zeros_like(g), i, g, argument, inplace=False
+        ),
     }
     if name in own or not name.endswith("_grad"):
         function = jax.jit(own.get(name) or numpy_like(jnp, case))

@@ -26,7 +26,9 @@ def measure() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         source, library = Path(__file__).with_suffix(".c"), f"{folder}/limits.so"
         flags = ["-O2", "-march=native", "-fopenmp", "-shared", "-fPIC"]
-        subprocess.run([*os.environ.get("CC", "cc").split(), *flags, source, "-o", library], check=True)
+        subprocess.run(
+            [*os.environ.get("CC", "cc").split(), *flags, source, "-o", library], check=True
+        )
         loops = ctypes.CDLL(library)
     dst, src = buffer(), buffer()
     src[:] = 1
@@ -49,7 +51,9 @@ def measure() -> dict[str, float]:
 def least_seconds(limits: dict[str, float], read: int, written: int, fresh: bool = False) -> float:
     """The time to copy the bytes that are both read and written, and to move the rest."""
     both = min(read, written)
-    seconds = both / limits["copy"] + (read - both) / limits["read"] + (written - both) / limits["write"]
+    seconds = (
+        both / limits["copy"] + (read - both) / limits["read"] + (written - both) / limits["write"]
+    )
     if fresh:
         seconds += written * (1 / limits["write to fresh pages"] - 1 / limits["write"])
     return seconds / 1e9

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-
 import stridewise as sw
+
 from benchmarks import idioms
 from benchmarks.cases import DISTRIBUTIONS, MOST_ROTATED, Array, Shape, dtype_named, values
 
@@ -54,7 +54,9 @@ class Maker:
     def shrunk(self, shape: Shape) -> Shape:
         return tuple(size if self.rng.random() < 0.5 else 1 for size in shape)
 
-    def arrays(self, shape: Shape, dtype: str, distribution: str = "normal", count: int = 1) -> list[Array]:
+    def arrays(
+        self, shape: Shape, dtype: str, distribution: str = "normal", count: int = 1
+    ) -> list[Array]:
         layout = self.pick(LAYOUTS) if shape else "C"
         axis, order = self.rng.integers(max(len(shape), 1)), self.rng.permutation(len(shape))
         along = (slice(None),) * axis
@@ -75,11 +77,15 @@ class Maker:
 
         arrays = [lay_out(values(self.rng, shape, dtype, distribution)) for _ in range(count)]
         detail = "" if layout == "C" else f" {layout} {arrays[0].strides}"
-        self.words.append(f"{dtype}{list(shape)}{detail}{'' if distribution == 'normal' else ' ' + distribution}")
+        self.words.append(
+            f"{dtype}{list(shape)}{detail}{'' if distribution == 'normal' else ' ' + distribution}"
+        )
         return arrays
 
     def pair(self, family: str, name: str, ours: Call, numpy: Call, *inputs: list[Any]) -> Pair:
-        return Pair(family, f"{name} {', '.join(self.words)}", ours, numpy, list(zip(*inputs, strict=True)))
+        return Pair(
+            family, f"{name} {', '.join(self.words)}", ours, numpy, list(zip(*inputs, strict=True))
+        )
 
     def out_for(self, shape: Shape, dtype: Any) -> Array | None:
         if self.rng.random() < 0.7:
@@ -114,7 +120,10 @@ class Maker:
         shape = self.shape()
         x = self.arrays(self.shrunk(shape) if "expand" in name else shape, dtype)
         if name == "ascontiguousarray":
-            calls = lambda x: sw.ascontiguousarray(x, other), lambda x: np.ascontiguousarray(x, other)
+            calls = (
+                lambda x: sw.ascontiguousarray(x, other),
+                lambda x: np.ascontiguousarray(x, other),
+            )
             return self.pair("copies", f"{name} to {other}", *calls, x)
         if name == "copyto":
             dst = np.ones(shape, other, self.pick("CCF"))
@@ -122,8 +131,14 @@ class Maker:
             return self.pair("copies", f"{name} {other} {dst.strides}", *calls, x)
         out = self.out_for(shape, x[0].dtype)
         function, target = getattr(sw, name), shape if name == "expand" else np.empty(shape, bool)
-        numpy = (lambda x: np.broadcast_to(x, shape).copy()) if out is None else (lambda x: np.copyto(out, x))
-        return self.pair("copies", f"{name} to {shape}", lambda x: function(x, target, out=out), numpy, x)
+        numpy = (
+            (lambda x: np.broadcast_to(x, shape).copy())
+            if out is None
+            else (lambda x: np.copyto(out, x))
+        )
+        return self.pair(
+            "copies", f"{name} to {shape}", lambda x: function(x, target, out=out), numpy, x
+        )
 
     def sorts(self) -> Pair:
         name = self.pick(["argsort", "argsort", "sort", "sort_with_indices", "top_k"])
@@ -154,7 +169,9 @@ class Maker:
             self.words.append(str(y[0]))
         else:
             other = self.pick([dtype, dtype, self.pick(dtypes)])
-            y = self.arrays(self.pick([shape, self.shrunk(shape)]), other, "positive" if divides else "normal")
+            y = self.arrays(
+                self.pick([shape, self.shrunk(shape)]), other, "positive" if divides else "normal"
+            )
         return shape, x, y
 
     def arithmetic(self) -> Pair:
@@ -175,17 +192,29 @@ class Maker:
         return self.pair("sums", f"sum over {axis}", sw.sum, np.sum, a, [axis], [None], [out])
 
     def gradients(self) -> Pair:
-        name, dtype = self.pick([*idioms.DERIVATIVES, *["expand", "tile", "repeat", "argsort", "top_k"] * 2]), self.pick(FLOATS)
+        name, dtype = (
+            self.pick([*idioms.DERIVATIVES, *["expand", "tile", "repeat", "argsort", "top_k"] * 2]),
+            self.pick(FLOATS),
+        )
         ours = getattr(sw, f"{name}_grad")
         pair = partial(self.pair, "gradients", f"{name}_grad")
         if name in idioms.DERIVATIVES:
             shape, x, y = self.operands(name, FLOATS)
             grad = self.arrays(shape, x[0].dtype.str.replace("<V2", "bf2"))
-            return pair(ours, idioms.numpy_gradient(name), grad, x, [np.asarray(y[0], getattr(y[0], "dtype", x[0].dtype))])
+            return pair(
+                ours,
+                idioms.numpy_gradient(name),
+                grad,
+                x,
+                [np.asarray(y[0], getattr(y[0], "dtype", x[0].dtype))],
+            )
         if name == "tile":
             shape, reps = self.tiling()
             split = [size for sizes in zip(reps, shape, strict=True) for size in sizes]
-            axes, grad = tuple(range(0, len(split), 2)), self.arrays(sw.tile_shape(shape, reps), dtype)
+            axes, grad = (
+                tuple(range(0, len(split), 2)),
+                self.arrays(sw.tile_shape(shape, reps), dtype),
+            )
             return pair(lambda g: ours(g, shape, reps), lambda g: g.reshape(split).sum(axes), grad)
         if name == "repeat":
             shape, counts, axis = self.repetition()
@@ -203,19 +232,31 @@ class Maker:
             small = self.shrunk(shape)
             axes = idioms.summed_axes(shape, small)
             self.words.append(f"to {small}")
-            return pair(lambda g: ours(g, small), lambda g: g.sum(axes, keepdims=True), self.arrays(shape, dtype))
+            return pair(
+                lambda g: ours(g, small),
+                lambda g: g.sum(axes, keepdims=True),
+                self.arrays(shape, dtype),
+            )
         axis = self.pick([-1, *range(len(shape))])
         k = shape[axis] if name == "argsort" else round(shape[axis] ** self.rng.random())
-        indices, rest = sw.top_k(self.rng.random(shape, "f4"), k, axis=axis)[1], (shape,) * (name == "top_k")
+        indices, rest = (
+            sw.top_k(self.rng.random(shape, "f4"), k, axis=axis)[1],
+            (shape,) * (name == "top_k"),
+        )
         self.words.append(f"axis {axis} of {shape}")
-        calls = lambda g: ours(g, indices, *rest, axis), lambda g: idioms.numpy_scatter(g, indices, shape, axis)
+        calls = (
+            lambda g: ours(g, indices, *rest, axis),
+            lambda g: idioms.numpy_scatter(g, indices, shape, axis),
+        )
         return pair(*calls, self.arrays(indices.shape, dtype))
 
 
 FAMILIES = ["copies", "copies", "sorts", "sorts", "arithmetic", "arithmetic", "sums", "gradients"]
 
 
-def random_pair(seed: Sequence[int], most_items: float, families: Sequence[str] = FAMILIES) -> Pair | None:
+def random_pair(
+    seed: Sequence[int], most_items: float, families: Sequence[str] = FAMILIES
+) -> Pair | None:
     """None where NumPy refuses the call that was drawn."""
     maker = Maker(seed, most_items)
     family = maker.pick(FAMILIES)

@@ -11,9 +11,9 @@ from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
+import stridewise as sw
 from tqdm import tqdm
 
-import stridewise as sw
 from benchmarks.cases import MAIN, OTHERS, Case
 from benchmarks.idioms import PEERS
 from benchmarks.limits import least_seconds
@@ -31,14 +31,18 @@ RIVALS = ["NumPy", "NumPy, stable", *PEERS]
 LEAST_LIMITED_BYTES = 64_000_000
 
 
-def time_column(python: str, column: str, cases: list[Case], rows: list[Row], budget: float) -> None:
+def time_column(
+    python: str, column: str, cases: list[Case], rows: list[Row], budget: float
+) -> None:
     command = [python, "-m", "benchmarks.worker", column, str(budget)]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=os.environ | OURS.get(column, {}), **pipes) as worker:
         worker.stdin.write(pickle.dumps(cases))
         worker.stdin.close()
         lines = (line for line in worker.stdout if line.startswith(b"{"))
-        for row, line in zip(rows, tqdm(lines, column, len(cases), leave=False, disable=None), strict=True):
+        for row, line in zip(
+            rows, tqdm(lines, column, len(cases), leave=False, disable=None), strict=True
+        ):
             row.update(json.loads(line))
 
 
@@ -67,18 +71,26 @@ def report(rows: list[Row]) -> None:
             found = row["ratios"]
             cells = [f"{found[name]:9.2f}x" if name in found else " " * 10 for name in names]
             shares = [f"{share:.0%}" for name, share in found.items() if name.startswith("limit")]
-            best = min(RIVALS, key=lambda name: row.get(name, np.inf)) if "best peer" in found else ""
+            best = (
+                min(RIVALS, key=lambda name: row.get(name, np.inf)) if "best peer" in found else ""
+            )
             times = f"{row['stridewise'] * 1e3:10.4g}{row['NumPy'] * 1e3:10.4g}"
             print(f"{row['case']:54}{times}{''.join(cells)} ", best, *shares)
-        columns = [[row["ratios"][name] for row in members if name in row["ratios"]] for name in names]
-        means = "".join(f"{geometric_mean(column):9.2f}x" if column else " " * 10 for column in columns)
+        columns = [
+            [row["ratios"][name] for row in members if name in row["ratios"]] for name in names
+        ]
+        means = "".join(
+            f"{geometric_mean(column):9.2f}x" if column else " " * 10 for column in columns
+        )
         print(f"{family + ': geometric mean':74}{means}\n")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--table", choices=["main", "others"], default="main")
-    parser.add_argument("--family", nargs="+", choices=sorted({case.family for case in MAIN + OTHERS}))
+    parser.add_argument(
+        "--family", nargs="+", choices=sorted({case.family for case in MAIN + OTHERS})
+    )
     parser.add_argument("--match", default="", help="only the cases whose description holds this")
     parser.add_argument("--peers", metavar="PYTHON", help="an interpreter with " + ", ".join(PEERS))
     parser.add_argument("--quick", action="store_true", help="only the defaults, and no limits")

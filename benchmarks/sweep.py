@@ -9,9 +9,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+import stridewise as sw
 from tqdm import tqdm
 
-import stridewise as sw
 from benchmarks.random_cases import FAMILIES, Pair, random_pair
 
 WORST_SHOWN = 20
@@ -38,7 +38,10 @@ def compare(pair: Pair, naps: bool, budget: float) -> tuple[float, float]:
     rounds = int(LEAST_SAMPLE_SECONDS / once / len(pair.inputs))
     turns = pair.inputs[:1] if naps else pair.inputs * max(1, rounds)
     samples: list[list[float]] = [[], []]
-    while len(samples[0]) < (1 if time.perf_counter() - start > 1 else 3) or time.perf_counter() < start + budget:
+    while (
+        len(samples[0]) < (1 if time.perf_counter() - start > 1 else 3)
+        or time.perf_counter() < start + budget
+    ):
         for call, times in zip((pair.ours, pair.numpy), samples, strict=True):
             if naps:
                 time.sleep(NAP_SECONDS)
@@ -76,7 +79,9 @@ def main() -> None:
     timings = list(tqdm(itertools.islice(found, options.cases), total=options.cases, disable=None))
     timings.sort(key=lambda timing: timing.ratio)
     doubted = max(2 * options.show, sum(timing.ratio < PAR for timing in timings))
-    timings[:doubted] = [time_case(options, timing.number, 0.1) or timing for timing in timings[:doubted]]
+    timings[:doubted] = [
+        time_case(options, timing.number, 0.1) or timing for timing in timings[:doubted]
+    ]
     timings.sort(key=lambda timing: timing.ratio)
 
     families = defaultdict(list)
@@ -85,7 +90,9 @@ def main() -> None:
     print(f"seed {options.seed}, against NumPy {np.__version__}")
     for family, ratios in sorted(families.items()):
         slow = sum(ratio < PAR for ratio in ratios)
-        print(f"{family:12} {statistics.geometric_mean(ratios):6.2f}x over {len(ratios)} cases, {slow} below {PAR}x")
+        print(
+            f"{family:12} {statistics.geometric_mean(ratios):6.2f}x over {len(ratios)} cases, {slow} below {PAR}x"
+        )
     for timing in timings[: options.show]:
         print(f"{timing.ratio:5.2f}x {timing.ours * 1e6:9.2f} us  #{timing.number} {timing.text}")
 

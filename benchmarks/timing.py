@@ -36,5 +36,3 @@ def median_seconds(
     while len(samples) < least or time.perf_counter() < deadline:
         samples.append(sample(turns))
     return statistics.median(samples)
-
-

@@ -24,12 +24,20 @@ def verify(case: Case, arguments: tuple[Array, ...], result: Any) -> None:
         keys = arguments[0].astype("f4") if case.dtype == "bf2" else arguments[0]
         np.testing.assert_array_equal(result, keys.argsort(case.argument, stable=True))
     elif case.operation == "top_k":
-        np.testing.assert_array_equal(result[0], np.sort(*arguments)[..., : -case.argument - 1 : -1])
-    elif case.operation in ("sum", "power") or case.operation.endswith("_grad") and case.family != "scatter":
+        np.testing.assert_array_equal(
+            result[0], np.sort(*arguments)[..., : -case.argument - 1 : -1]
+        )
+    elif (
+        case.operation in ("sum", "power")
+        or (case.operation.endswith("_grad")
+        and case.family != "scatter")
+    ):
         expected = idioms.numpy(case)(*(a.astype("f8") for a in arguments))
         tolerance = 1e-2 if arguments[0].itemsize == 2 else 1e-4
         for got, exact in zip(parts(result), parts(expected), strict=True):
-            np.testing.assert_allclose(got.astype("f8"), exact, tolerance, tolerance * abs(exact).mean())
+            np.testing.assert_allclose(
+                got.astype("f8"), exact, tolerance, tolerance * abs(exact).mean()
+            )
     else:
         assert np.array_equal(result, idioms.numpy(case)(*arguments))
 
@@ -47,13 +55,20 @@ def measure(column: str, case: Case, budget: float) -> dict[str, float]:
             call = None
     elif column.endswith("out="):
         out = np.empty_like(parts(idioms.numpy(case)(*arguments[0]))[0], order="C")
-        call = (idioms.numpy_out if column.startswith("NumPy") else idioms.stridewise_out)(case, out)
+        call = (idioms.numpy_out if column.startswith("NumPy") else idioms.stridewise_out)(
+            case, out
+        )
     else:
-        call = {"NumPy": idioms.numpy, "NumPy, stable": idioms.numpy_stable}.get(column, idioms.stridewise)(case)
+        call = {"NumPy": idioms.numpy, "NumPy, stable": idioms.numpy_stable}.get(
+            column, idioms.stridewise
+        )(case)
     if column == "stridewise" and call:
         result = call(*arguments[0])
         verify(case, arguments[0], result)
-        facts = {"read": sum(a.nbytes for a in arguments[0]), "written": sum(a.nbytes for a in parts(result))}
+        facts = {
+            "read": sum(a.nbytes for a in arguments[0]),
+            "written": sum(a.nbytes for a in parts(result)),
+        }
         del result
     return {**facts, column: median_seconds(call, arguments, budget)} if call else {}
 

@@ -51,9 +51,13 @@ def raw(rng, count, dtype):
 def specials(dtype):
     if not is_float(dtype):
         info = np.iinfo(dtype)
-        return np.array([info.min, info.min + 1, info.max, info.max - 1, 0, 1, 2, -1 % info.max], dtype)
+        return np.array(
+            [info.min, info.min + 1, info.max, info.max - 1, 0, 1, 2, -1 % info.max], dtype
+        )
     info = ml_dtypes.finfo(dtype)
-    sizes = np.array([0, 0.5, 1, 2, 3, np.inf, np.nan, info.max, info.tiny, info.smallest_subnormal])
+    sizes = np.array(
+        [0, 0.5, 1, 2, 3, np.inf, np.nan, info.max, info.tiny, info.smallest_subnormal]
+    )
     return np.concatenate([sizes, -sizes]).astype(dtype)
 
 
@@ -91,7 +95,9 @@ def values(rng, count, dtype, distribution=None):
             case "lognormal":
                 return rng.lognormal(0, 4, count).astype(dtype)
             case "outliers":
-                return np.where(rng.random(count) < 0.01, raw(rng, count, dtype), near(normal[:1], 10**6))
+                return np.where(
+                    rng.random(count) < 0.01, raw(rng, count, dtype), near(normal[:1], 10**6)
+                )
             case "low bits":
                 return near(normal[:1], 2 ** rng.integers(1, 14))
             case "clusters":

@@ -4,9 +4,9 @@ import contextlib
 
 import ml_dtypes
 import numpy as np
-
 import stridewise as sw
 from stridewise import _core
+
 from tests.reference import is_float, native, widened
 
 ISAS = _core.config()["supported"]

@@ -5,8 +5,8 @@ import warnings
 
 import numpy as np
 import pytest
-
 import stridewise as sw
+
 from tests import arrays, reference
 from tests.arrays import FLOATS, INTEGERS, NUMERIC, OPAQUE, TIMES, pick
 from tests.checks import assert_same, assert_within, epsilon, everywhere, sum_bound
@@ -95,7 +95,9 @@ def copy(rng, most):
     if is_float(source) and dtype in INTEGERS:
         # What becomes of a float out of range is up to the CPU.
         low, high = np.iinfo(dtype).min, min(np.iinfo(dtype).max, 6e4 if source == "f2" else 1e19)
-        x = arrays.laid_out(rng, (rng.uniform(max(low, -high), high, x_shape) * 0.98).astype(source))
+        x = arrays.laid_out(
+            rng, (rng.uniform(max(low, -high), high, x_shape) * 0.98).astype(source)
+        )
 
     def copy_into(x, out):
         if out is None:
@@ -150,7 +152,12 @@ def sort_gradients(rng, most):
     indices = indices if whole else indices.take(range(rng.integers(shape[axis] + 1)), axis)
     grad = arrays.array(rng, indices.shape, pick(rng, NUMERIC + OPAQUE[:2]), "bits")
     given = arrays.laid_out(rng, indices.astype(pick(rng, ["i8", "i4", "u8"])))
-    got = run(rng, lambda: sw.argsort_grad(grad, given, axis) if whole else sw.top_k_grad(grad, given, shape, axis))
+    got = run(
+        rng,
+        lambda: (
+            sw.argsort_grad(grad, given, axis) if whole else sw.top_k_grad(grad, given, shape, axis)
+        ),
+    )
     assert_same(got, reference.scatter(grad, indices, shape, axis))
 
 
@@ -166,7 +173,10 @@ def operands(rng, most, dtypes, distribution=None):
         y_shape = shape[axis : rng.integers(axis, len(shape) + 1)]
     x_dtype = pick(rng, dtypes)
     y_dtype = x_dtype if rng.random() < 0.65 else pick(rng, NUMERIC)
-    x, y = arrays.array(rng, x_shape, x_dtype, distribution), arrays.array(rng, y_shape, y_dtype, distribution)
+    x, y = (
+        arrays.array(rng, x_shape, x_dtype, distribution),
+        arrays.array(rng, y_shape, y_dtype, distribution),
+    )
     if rng.random() < 0.15:
         y, axis = pick(rng, [-1, 0, 1, 2, 3, 7, 100, 0.5, -2.5, 1.0]), -1
     return (x, y, axis) if rng.random() < 0.7 else (y, x, axis)
@@ -184,7 +194,12 @@ def arithmetic(rng, most):
         with pytest.raises(type(error)):
             function(x, y, axis=axis)
         return
-    if name in ("floor_divide", "remainder") and expected.dtype.kind in "iu" and expected.size and not np.all(y):
+    if (
+        name in ("floor_divide", "remainder")
+        and expected.dtype.kind in "iu"
+        and expected.size
+        and not np.all(y)
+    ):
         with pytest.raises(ZeroDivisionError):
             function(x, y, axis=axis)
         return
@@ -216,7 +231,9 @@ def check_sum(got, terms, add_up, dtype, roundings=0):
 
 def summands(rng, shape):
     dtype = pick(rng, NUMERIC + FLOATS + FLOATS)
-    return arrays.array(rng, shape, dtype, pick(rng, ["normal", "constant", "few"]) if dtype in FLOATS else None)
+    return arrays.array(
+        rng, shape, dtype, pick(rng, ["normal", "constant", "few"]) if dtype in FLOATS else None
+    )
 
 
 def sums(rng, most):
@@ -239,7 +256,11 @@ def copy_gradients(rng, most):
             function, add_up, arguments = sw.tile_grad, reference.sum_tiles, tiling(rng, most)
             shape = sw.tile_shape(*arguments)
         case 2:
-            function, add_up, arguments = sw.repeat_grad, reference.sum_repeats, repetition(rng, most)
+            function, add_up, arguments = (
+                sw.repeat_grad,
+                reference.sum_repeats,
+                repetition(rng, most),
+            )
             shape = np.repeat(np.empty(arguments[0], bool), *arguments[1:]).shape
     grad = summands(rng, shape)
     got = run(rng, lambda: function(grad, *arguments))
@@ -250,7 +271,10 @@ def arithmetic_gradients(rng, most):
     name = pick(rng, DIFFERENTIABLE)
     x, y, axis = operands(rng, most, FLOATS, pick(rng, ["normal", "few"]))
     if name == "power":
-        x, y = (a if np.isscalar(a) else arrays.laid_out(rng, np.asarray(a).clip(0, 4).astype(a.dtype)) for a in (x, y))
+        x, y = (
+            a if np.isscalar(a) else arrays.laid_out(rng, np.asarray(a).clip(0, 4).astype(a.dtype))
+            for a in (x, y)
+        )
     pair = reference.align(x, y, axis)
     forward = np.asarray(getattr(np, name)(*pair))
     grad = arrays.array(rng, forward.shape, forward.dtype, "normal")
@@ -259,14 +283,18 @@ def arithmetic_gradients(rng, most):
     got = run(rng, lambda: function(grad, x, y, axis=axis, needs=needs), any_nan=True)
     computed = "f8" if forward.dtype == "f8" else "f4"
     rounded = (np.asarray(a).astype(forward.dtype if np.isscalar(a) else computed) for a in pair)
-    terms = reference.derivatives(name, grad.astype(computed), *(a.astype(computed) for a in rounded))
+    terms = reference.derivatives(
+        name, grad.astype(computed), *(a.astype(computed) for a in rounded)
+    )
     for result, needed, operand, seen, term in zip(got, needs, (x, y), pair, terms, strict=True):
         if not needed or not is_float(np.asarray(operand).dtype):
             assert result is None
             continue
         assert (result.shape, result.dtype) == (np.shape(operand), np.asarray(operand).dtype)
         term = widened(np.broadcast_to(term, grad.shape))
-        exact, size = (reference.sum_to(t, np.shape(seen)).reshape(result.shape) for t in (term, abs(term)))
+        exact, size = (
+            reference.sum_to(t, np.shape(seen)).reshape(result.shape) for t in (term, abs(term))
+        )
         share = max(sum_bound(result.dtype), 20 * epsilon(np.dtype(computed)))
         assert_within(result, exact, share * size)
 
@@ -275,14 +303,53 @@ def bad_arguments(rng, most):
     """Nonsense gets a Python exception, and leaves `out` alone."""
     a = arrays.array(rng, arrays.shape(rng, 50), pick(rng, NUMERIC), "normal")
     pool = [
-        *(a, a, a.T, a.shape, None, -1, 0, 1, -2, 65, 2**62, 2**63, -(2**70), 1.5, "x", b"", (), []),
-        *((2**40, 2**40), (-1,) * 70, (1,) * 64, [[1], [2, 3]], [1, None], {}, object(), 1j, np.nan),
-        *(np.empty((0, 2)), np.array(["a"]), np.arange(3), np.array([2**62] * 4), np.datetime64(1, "s")),
+        *(
+            a,
+            a,
+            a.T,
+            a.shape,
+            None,
+            -1,
+            0,
+            1,
+            -2,
+            65,
+            2**62,
+            2**63,
+            -(2**70),
+            1.5,
+            "x",
+            b"",
+            (),
+            [],
+        ),
+        *(
+            (2**40, 2**40),
+            (-1,) * 70,
+            (1,) * 64,
+            [[1], [2, 3]],
+            [1, None],
+            {},
+            object(),
+            1j,
+            np.nan,
+        ),
+        *(
+            np.empty((0, 2)),
+            np.array(["a"]),
+            np.arange(3),
+            np.array([2**62] * 4),
+            np.datetime64(1, "s"),
+        ),
     ]
-    name = pick(rng, [name for name in sw.__all__ if name not in ("set_num_threads", "show_config")])
+    name = pick(
+        rng, [name for name in sw.__all__ if name not in ("set_num_threads", "show_config")]
+    )
     keywords = {}
     if rng.random() < 0.5:
-        keywords[pick(rng, ["axis", "dtype", "nans", "needs", "index_dtype", "mode"])] = pick(rng, pool)
+        keywords[pick(rng, ["axis", "dtype", "nans", "needs", "index_dtype", "mode"])] = pick(
+            rng, pool
+        )
     out = np.ones(a.shape, a.dtype)
     if rng.random() < 0.3:
         keywords["out"] = out
@@ -308,5 +375,7 @@ def trial(check, seed):
         with np.errstate(all="ignore"):
             check(rng, pick(rng, [40, 600, 6000, 40_000, 300_000]))
     except BaseException as error:
-        error.add_note(f"Repeat with: python -m tests.fuzz --only {check.__name__} --seed {seed} --trials 1")
+        error.add_note(
+            f"Repeat with: python -m tests.fuzz --only {check.__name__} --seed {seed} --trials 1"
+        )
         raise

@@ -8,7 +8,7 @@ def is_float(dtype):
 
 
 def native(a):
-    return a.astype(a.dtype.newbyteorder("="))
+    return a.copy() if a.dtype.isnative else a.astype(a.dtype.newbyteorder("="))
 
 
 def ranks(a):

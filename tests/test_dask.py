@@ -2,7 +2,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-
 import stridewise as sw
 
 da = pytest.importorskip("dask.array")
@@ -14,7 +13,10 @@ DATA = np.random.default_rng(0).integers(0, 1000, (8, 50_000)).astype("f4")
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with distributed.LocalCluster(host="127.0.0.1", **options) as cluster, cluster.get_client() as client:
+    with (
+        distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
+        cluster.get_client() as client,
+    ):
         yield client
 
 
@@ -25,9 +27,13 @@ def test_workers_keep_to_their_thread_budget(client):
 def test_row_wise_sort(client):
     rows = da.from_array(DATA, chunks=(2, -1))
     assert np.array_equal(rows.map_blocks(sw.sort).compute(), np.sort(DATA))
-    assert np.array_equal(rows.map_blocks(sw.argsort, dtype="i8").compute(), DATA.argsort(stable=True))
+    assert np.array_equal(
+        rows.map_blocks(sw.argsort, dtype="i8").compute(), DATA.argsort(stable=True)
+    )
     assert np.array_equal(rows.map_blocks(sw.multiply, 2).compute(), DATA * 2)
-    assert np.array_equal(rows.map_blocks(sw.tile, 2, chunks=(2, 100_000)).compute(), np.tile(DATA, 2))
+    assert np.array_equal(
+        rows.map_blocks(sw.tile, 2, chunks=(2, 100_000)).compute(), np.tile(DATA, 2)
+    )
 
 
 def largest(block, k):

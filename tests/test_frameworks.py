@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import ml_dtypes
 import numpy as np
 import pytest
-
 import stridewise as sw
 from stridewise import _core
+
 from tests.process import run
 from tests.properties import OPERATIONS
 

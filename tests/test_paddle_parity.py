@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 import stridewise as sw
+
 from tests import arrays, reference
 from tests.properties import DIFFERENTIABLE, shrunk
 
@@ -47,8 +47,12 @@ def test_tile():
 def test_argsort(descending):
     for rng, shape in trials():
         x, axis = rng.choice([1.0, 2.0, 3.0, np.nan], shape), int(rng.integers(len(shape)))
-        values, grad, (dx,) = through_paddle(rng, lambda t, a=axis: paddle.sort(t, a, descending, True), x)
-        found = sw.sort_with_indices(x, axis, descending=descending, nans="first" if descending else "last")
+        values, grad, (dx,) = through_paddle(
+            rng, lambda t, a=axis: paddle.sort(t, a, descending, True), x
+        )
+        found = sw.sort_with_indices(
+            x, axis, descending=descending, nans="first" if descending else "last"
+        )
         indices = paddle.argsort(paddle.to_tensor(x), axis, descending, True).numpy()
         np.testing.assert_array_equal(found.values, values, strict=True)
         np.testing.assert_array_equal(found.indices, indices, strict=True)
@@ -61,11 +65,16 @@ def test_arithmetic(name):
     function = getattr(paddle, {"power": "pow"}.get(name, name))
     for rng, shape in trials():
         axis = int(rng.integers(len(shape)))
-        x, y = rng.uniform(0.5, 3, shape), rng.uniform(0.5, 3, shape[axis : axis + arrays.pick(rng, [1, 2])])
+        x, y = (
+            rng.uniform(0.5, 3, shape),
+            rng.uniform(0.5, 3, shape[axis : axis + arrays.pick(rng, [1, 2])]),
+        )
         x, y = (x, y) if rng.random() < 0.5 else (y, x)
         result, grad, expected = through_paddle(rng, function, *reference.align(x, y, axis))
         np.testing.assert_allclose(getattr(sw, name)(x, y, axis=axis), result, 1e-14, strict=True)
-        for got, wanted in zip(getattr(sw, f"{name}_grad")(grad, x, y, axis=axis), expected, strict=True):
+        for got, wanted in zip(
+            getattr(sw, f"{name}_grad")(grad, x, y, axis=axis), expected, strict=True
+        ):
             np.testing.assert_allclose(got.ravel(), wanted.ravel(), atol=1e-11)
 
 

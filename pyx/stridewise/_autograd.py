@@ -153,7 +153,9 @@ class Operators(ABC):
         if self.tracks(a) or not a.ndim:
             return self.sort_with_indices(a, axis, descending=descending, nans=nans).values
         place = self.order(descending, nans, None)["nans"]
-        return self.tensor(sw.sort(self.read(a), axis, kind, stable=stable, descending=descending, nans=place))
+        return self.tensor(
+            sw.sort(self.read(a), axis, kind, stable=stable, descending=descending, nans=place)
+        )
 
     def sort_with_indices(
         self,
@@ -184,7 +186,9 @@ class Operators(ABC):
         order = self.order(mode == "largest", nans, index_dtype)
         return SortResult(*self.run("top_k", a, k=k, axis=axis, mode=mode, **order))
 
-    def arithmetic(self, name: str, x: Any, y: Any, /, *, axis: int = -1, dtype: Any = None) -> Tensor:
+    def arithmetic(
+        self, name: str, x: Any, y: Any, /, *, axis: int = -1, dtype: Any = None
+    ) -> Tensor:
         """As the function of this name in `stridewise`, with the framework's result dtype."""
         operands = [v.item() if isinstance(v, np.generic) else v for v in (x, y)]
         kinds = [(v.dtype, min(v.ndim, 1)) if self.is_tensor(v) else type(v) for v in operands]
@@ -211,11 +215,16 @@ class Operators(ABC):
 def result_dtype(library: Any, divides: bool, *kinds: Any) -> Any:
     """Asks the framework, with stand-ins for the operands."""
     dtypes = {kind[0] for kind in kinds if isinstance(kind, tuple)}
-    if not dtypes or not all(isinstance(kind, tuple) or kind in (bool, int, float) for kind in kinds):
+    if not dtypes or not all(
+        isinstance(kind, tuple) or kind in (bool, int, float) for kind in kinds
+    ):
         raise TypeError("operands must be two tensors, or a tensor and a Python number")
     if len(dtypes) == 1 and dtypes <= {library.float16, library.bfloat16}:
         return dtypes.pop()  # Paddle has no CPU kernels to ask
-    x, y = (library.ones([1] * kind[1], dtype=kind[0]) if isinstance(kind, tuple) else kind(1) for kind in kinds)
+    x, y = (
+        library.ones([1] * kind[1], dtype=kind[0]) if isinstance(kind, tuple) else kind(1)
+        for kind in kinds
+    )
     return (operator.truediv if divides else operator.add)(x, y).dtype
 
 
@@ -242,7 +251,9 @@ class Step:
             return [result[1]]
         return [v for v in operands if self.pair.reads_operands and self.operators.is_tensor(v)]
 
-    def backward(self, grad: Tensor, saved: Sequence[Tensor], needs: Sequence[bool]) -> list[Tensor]:
+    def backward(
+        self, grad: Tensor, saved: Sequence[Tensor], needs: Sequence[bool]
+    ) -> list[Tensor]:
         if self.operators.library.is_grad_enabled():
             raise RuntimeError(NO_SECOND_DERIVATIVE)
         g, *kept = map(self.operators.read, (grad, *saved))
@@ -250,11 +261,19 @@ class Step:
         if len(operands) == 1:
             return [self.operators.tensor(self.pair.backward(g, *operands, *kept, **self.options))]
         if kept:
-            operands = [kept.pop(0) if isinstance(value, np.ndarray) else value for value in operands]
-        passed = [need and passes and value.shape == g.shape for need, passes, value in zip(needs, self.pair.passes_grad, operands, strict=True)]
+            operands = [
+                kept.pop(0) if isinstance(value, np.ndarray) else value for value in operands
+            ]
+        passed = [
+            need and passes and value.shape == g.shape
+            for need, passes, value in zip(needs, self.pair.passes_grad, operands, strict=True)
+        ]
         computed = [need and not passes for need, passes in zip(needs, passed, strict=True)]
         results = self.pair.backward(g, *operands, needs=computed, **self.options)
-        return [grad if passed[i] else self.operators.tensor(results[i]) if needs[i] else None for i in range(2)]
+        return [
+            grad if passed[i] else self.operators.tensor(results[i]) if needs[i] else None
+            for i in range(2)
+        ]
 
 
 def outline(value: Any) -> Any:

@@ -19,25 +19,90 @@ class SortResult(NamedTuple):
 def expand(x: ArrayLike, shape: ShapeLike, *, out: _Array | None = None) -> _Array: ...
 def expand_as(x: ArrayLike, other: ArrayLike, *, out: _Array | None = None) -> _Array: ...
 def tile(A: ArrayLike, reps: ShapeLike, *, out: _Array | None = None) -> _Array: ...
-def repeat(a: ArrayLike, repeats: ArrayLike, axis: _Axis = None, *, out: _Array | None = None) -> _Array: ...
+def repeat(
+    a: ArrayLike, repeats: ArrayLike, axis: _Axis = None, *, out: _Array | None = None
+) -> _Array: ...
 def ascontiguousarray(a: ArrayLike, dtype: DTypeLike | None = None) -> _Array: ...
 def copyto(dst: _Array, src: ArrayLike, casting: _Casting = "same_kind") -> None: ...
-def argsort(a: ArrayLike, axis: _Axis = -1, kind: str | None = None, *, stable: bool | None = None, descending: bool = False, nans: _Nans = "last", index_dtype: DTypeLike = ..., out: _Array | None = None) -> NDArray[np.signedinteger[Any]]: ...
-def sort(a: ArrayLike, axis: _Axis = -1, kind: str | None = None, *, stable: bool | None = None, descending: bool = False, nans: _Nans = "last", out: _Array | None = None) -> _Array: ...
-def sort_with_indices(a: ArrayLike, axis: _Axis = -1, *, descending: bool = False, nans: _Nans = "last", index_dtype: DTypeLike = ...) -> SortResult: ...
-def top_k(a: ArrayLike, k: SupportsIndex, /, *, axis: _Axis = -1, mode: Literal["largest", "smallest"] = "largest", sorted: bool = True, nans: _Nans = "last", index_dtype: DTypeLike = ...) -> SortResult: ...
-def sum(a: ArrayLike, axis: _Axis | tuple[SupportsIndex, ...] = None, dtype: DTypeLike | None = None, out: _Array | None = None, keepdims: bool = False) -> Any: ...
+def argsort(
+    a: ArrayLike,
+    axis: _Axis = -1,
+    kind: str | None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+    nans: _Nans = "last",
+    index_dtype: DTypeLike = ...,
+    out: _Array | None = None,
+) -> NDArray[np.signedinteger[Any]]: ...
+def sort(
+    a: ArrayLike,
+    axis: _Axis = -1,
+    kind: str | None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+    nans: _Nans = "last",
+    out: _Array | None = None,
+) -> _Array: ...
+def sort_with_indices(
+    a: ArrayLike,
+    axis: _Axis = -1,
+    *,
+    descending: bool = False,
+    nans: _Nans = "last",
+    index_dtype: DTypeLike = ...,
+) -> SortResult: ...
+def top_k(
+    a: ArrayLike,
+    k: SupportsIndex,
+    /,
+    *,
+    axis: _Axis = -1,
+    mode: Literal["largest", "smallest"] = "largest",
+    sorted: bool = True,
+    nans: _Nans = "last",
+    index_dtype: DTypeLike = ...,
+) -> SortResult: ...
+def sum(
+    a: ArrayLike,
+    axis: _Axis | tuple[SupportsIndex, ...] = None,
+    dtype: DTypeLike | None = None,
+    out: _Array | None = None,
+    keepdims: bool = False,
+) -> Any: ...
 def expand_grad(grad: ArrayLike, x_shape: ShapeLike) -> _Array: ...
 def tile_grad(grad: ArrayLike, x_shape: ShapeLike, reps: ShapeLike) -> _Array: ...
-def repeat_grad(grad: ArrayLike, x_shape: ShapeLike, repeats: ArrayLike, axis: _Axis = None) -> _Array: ...
+def repeat_grad(
+    grad: ArrayLike, x_shape: ShapeLike, repeats: ArrayLike, axis: _Axis = None
+) -> _Array: ...
 def argsort_grad(grad: ArrayLike, indices: ArrayLike, axis: _Axis = -1) -> _Array: ...
-def top_k_grad(grad: ArrayLike, indices: ArrayLike, x_shape: ShapeLike, axis: _Axis = -1) -> _Array: ...
+def top_k_grad(
+    grad: ArrayLike, indices: ArrayLike, x_shape: ShapeLike, axis: _Axis = -1
+) -> _Array: ...
 
 class _Operation(Protocol):
-    def __call__(self, x: ArrayLike, y: ArrayLike, /, out: _Array | None = None, *, axis: SupportsIndex = -1, dtype: DTypeLike | None = None) -> Any: ...
+    def __call__(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        /,
+        out: _Array | None = None,
+        *,
+        axis: SupportsIndex = -1,
+        dtype: DTypeLike | None = None,
+    ) -> Any: ...
 
 class _Gradient(Protocol):
-    def __call__(self, grad: ArrayLike, x: ArrayLike, y: ArrayLike, *, axis: SupportsIndex = -1, needs: Iterable[bool] = (True, True)) -> _Gradients: ...
+    def __call__(
+        self,
+        grad: ArrayLike,
+        x: ArrayLike,
+        y: ArrayLike,
+        *,
+        axis: SupportsIndex = -1,
+        needs: Iterable[bool] = (True, True),
+    ) -> _Gradients: ...
 
 add: _Operation
 subtract: _Operation

@@ -3,7 +3,7 @@
 cdef extern from "numpy/arrayobject.h":
     int PyArray_SortkindConverter(object name, cnp.NPY_SORTKIND *kind) except 0
 
-SortResult = namedtuple("SortResult", ["values", "indices"])
+SortResult = namedtuple("SortResult", ["values", "indices"], module=__name__)
 cdef object INTP = np.intp
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from stridewise._autograd import Array, Operators, Step, Tensor
+from stridewise._autograd import Operators, Step, Tensor
 
 __all__ = [
     "add",
@@ -44,7 +44,9 @@ class Recorded(torch.autograd.Function):  # type: ignore[misc]
     def backward(context: Any, grad: Tensor, *_: object) -> tuple[Tensor, ...]:
         if grad is None:
             return None, None
-        return None, *context.step.backward(grad, context.saved_tensors, context.needs_input_grad[1:])
+        return None, *context.step.backward(
+            grad, context.saved_tensors, context.needs_input_grad[1:]
+        )
 
 
 class TorchOperators(Operators):

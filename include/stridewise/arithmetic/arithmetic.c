@@ -121,8 +121,10 @@ sw_status sw_arithmetic_gradient(int operation, sw_type type, const sw_array *dx
     /* A gradient that is only copied gains from sharing a pass with a sum, and no other. */
     const int *reads = operations[operation].reads;
     const bool sums = grad->type == type && dx && dy && sw_items(dx) != sw_items(dy);
-    if (!sums && dx && reads[SW_DX] == SW_IS_GRAD && sw_items(dx) == items) sw_copy(dx, grad), dx = NULL;
-    if (!sums && dy && reads[SW_DY] == SW_IS_GRAD && sw_items(dy) == items) sw_copy(dy, grad), dy = NULL;
+    if (!sums && dx && reads[SW_DX] == SW_IS_GRAD && sw_items(dx) == items)
+        sw_copy(dx, grad), dx = NULL;
+    if (!sums && dy && reads[SW_DY] == SW_IS_GRAD && sw_items(dy) == items)
+        sw_copy(dy, grad), dy = NULL;
     const gradient g = {operation, type, grad, x, y, {[SW_DX] = dx, [SW_DY] = dy}};
     if (dx && dy && sw_items(dx) == items) return differentiate(&g, SW_DY, SW_DX);
     if (dx && dy && sw_items(dy) == items) return differentiate(&g, SW_DX, SW_DY);

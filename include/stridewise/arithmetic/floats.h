@@ -54,11 +54,13 @@ SW_INLINE SIGNED_LANES OWN(opposes)(LANES rest, LANES sign) {
  * one is worn down by multiples of y. */
 SW_INLINE LANES OWN(modulo)(LANES x, LANES y) {
     for (LANES rest = x;;) {
-        SIGNED_LANES excess = OWN(size)(rest) - OWN(size)(y) - EXPONENT(FRACTION_BITS - 4);
-        excess = SW_KEEP(excess > 0, excess & -EXPONENT(1));
+        const SIGNED small = EXPONENT(FRACTION_BITS - 4);
+        SIGNED_LANES ratio = OWN(size)(rest) - OWN(size)(y);
+        SIGNED_LANES excess = SW_KEEP(ratio > small, (ratio - small) & -EXPONENT(1));
         LANES multiple = (LANES)((SIGNED_LANES)y + excess);
         rest = FMA(ROUNDER - (rest / multiple + ROUNDER), multiple, rest);
-        if (!SW_ANY(excess != 0)) return rest + SW_KEEP(OWN(opposes)(rest, x), OWN(with_sign)(y, x));
+        if (!SW_ANY(excess != 0))
+            return rest + SW_KEEP(OWN(opposes)(rest, x), OWN(with_sign)(y, x));
     }
 }
 

@@ -52,7 +52,8 @@ SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int r
             LANES group[SW_Y + 1][POWER_GROUP];
             for (int v = 0; v < count; v++)
                 for (int o = SW_X; o <= SW_Y; o++)
-                    group[o][v] = (LANES)sw_load_as(walk->in[o] + ((i + v * step) & walk->moves[o]), stored);
+                    group[o][v] =
+                        (LANES)sw_load_as(walk->in[o] + ((i + v * step) & walk->moves[o]), stored);
             OWN(raise_group)(group[SW_OUT], group[SW_X], group[SW_Y], count);
             for (int v = 0; v < count; v++, i += step)
                 sw_store_as(walk->out + i, (u8v)group[SW_OUT][v], stored, walk->stream);
@@ -65,7 +66,8 @@ SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int r
                     in[o] = (LANES)sw_load_as(walk->in[o] + (i & walk->moves[o]), stored);
             if (part == SW_VALUE && !walk->stream) sw_prefetch(walk->out, i + SW_PREFETCH_BYTES);
             if (part == SW_VALUE) sw_prefetch(walk->in[SW_X], i + SW_PREFETCH_BYTES);
-            sw_store_as(walk->out + i, (u8v)OWN(apply)(operation, part, in, fixed), stored, walk->stream);
+            sw_store_as(walk->out + i, (u8v)OWN(apply)(operation, part, in, fixed), stored,
+                        walk->stream);
         }
     }
 }

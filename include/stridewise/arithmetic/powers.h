@@ -24,7 +24,8 @@ SW_INLINE LANES OWN(polynomial)(LANES x, LANES square, const double *coefficient
     LANES sums[2];
     SW_UNROLL
     for (int i = terms - 1; i >= 0; i--)
-        sums[i % 2] = i + 2 < terms ? FMA(sums[i % 2], square, ALL(coefficients[i])) : ALL(coefficients[i]);
+        sums[i % 2] =
+            i + 2 < terms ? FMA(sums[i % 2], square, ALL(coefficients[i])) : ALL(coefficients[i]);
     return FMA(sums[1], x, sums[0]);
 }
 
@@ -49,7 +50,8 @@ SW_INLINE LANES OWN(exp)(OWN(pair) x) {
     static const double series[] = {1. / 2,       1. / 6,        1. / 24,        1. / 120,
                                     1. / 720,     1. / 5040,     1. / 40320,     1. / 362880,
                                     1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
-    LANES rounded = FMA(x.high + x.low, ALL(1.4426950408889634), ALL(ROUNDER)), n = ROUNDER - rounded;
+    LANES rounded = FMA(x.high + x.low, ALL(1.4426950408889634), ALL(ROUNDER)),
+          n = ROUNDER - rounded;
     LANES a = FMA(n, ALL(LN2_HIGH), x.high), b = FMA(n, ALL(LN2_LOW), x.low);
     LANES r = a + b, square = r * r, head = 1 + r;
     LANES rest = FMA(square, OWN(polynomial)(r, square, series, EXP_TERMS), (a - (head - 1)) + b);
@@ -57,16 +59,20 @@ SW_INLINE LANES OWN(exp)(OWN(pair) x) {
 }
 
 /* Negative where a magnitude is not below `limit`. */
-SW_INLINE SIGNED_LANES OWN(reaches)(LANES v, double limit) { return BITS_OF(limit) - 1 - OWN(size)(v); }
+SW_INLINE SIGNED_LANES OWN(reaches)(LANES v, double limit) {
+    return BITS_OF(limit) - 1 - OWN(size)(v);
+}
 
-/* Finishes a vector in which `result` holds |x|^y, but for the lanes where `refused` is negative. */
+/* Finishes a vector in which `result` holds |x|^y, but for the lanes where `refused` is negative.
+ */
 SW_NOINLINE LANES OWN(raise_unusual)(LANES x, LANES y, LANES result, SIGNED_LANES refused) {
     SIGNED_LANES served = refused >= 0, y_bits = (SIGNED_LANES)y;
     LANES exponent = SW_KEEP(served, y), rounded = exponent + ROUNDER;
     served &= ((SIGNED_LANES)x > 0) | (rounded - ROUNDER == exponent);
     SIGNED_LANES sign = (SIGNED_LANES)x & (SIGNED_LANES)((UNSIGNED_LANES)rounded << (BITS - 1));
     /* A base of zero is too common to leave to a call. */
-    SIGNED_LANES is_x = ((SIGNED_LANES)x == 0) & (y_bits > 0) & (y_bits <= BITS_OF(__builtin_inf()));
+    SIGNED_LANES is_x =
+        ((SIGNED_LANES)x == 0) & (y_bits > 0) & (y_bits <= BITS_OF(__builtin_inf()));
     result = SW_SELECT(is_x, x, (LANES)((SIGNED_LANES)result | sign));
     served |= is_x;
     if (SW_ANY(~served))
@@ -77,11 +83,13 @@ SW_NOINLINE LANES OWN(raise_unusual)(LANES x, LANES y, LANES result, SIGNED_LANE
 
 /* Up to POWER_GROUP vectors. One long chain of steps would leave the CPU waiting, so each part of
  * it runs over the whole group. */
-SW_NOINLINE void OWN(raise_group)(LANES *restrict result, const LANES *x, const LANES *y, int count) {
+SW_NOINLINE void OWN(raise_group)(LANES *restrict result, const LANES *x, const LANES *y,
+                                  int count) {
     /* The rounding errors of a larger low part would reach the last place of the result. */
     const double most_low = 0.08, most_y = 1 << 21;
     if (!sw_fma_is_quick()) {
-        for (int v = 0; v < count; v++) result[v] = OWN(raise_unusual)(x[v], y[v], ONE, BITS_OF(-1));
+        for (int v = 0; v < count; v++)
+            result[v] = OWN(raise_unusual)(x[v], y[v], ONE, BITS_OF(-1));
         return;
     }
     OWN(pair) logs[POWER_GROUP];
@@ -98,7 +106,8 @@ SW_NOINLINE void OWN(raise_group)(LANES *restrict result, const LANES *x, const 
     }
     for (int v = 0; v < count; v++) result[v] = OWN(exp)(logs[v]);
     if (SW_ANY(any < 0))
-        for (int v = 0; v < count; v++) result[v] = OWN(raise_unusual)(x[v], y[v], result[v], refused[v]);
+        for (int v = 0; v < count; v++)
+            result[v] = OWN(raise_unusual)(x[v], y[v], result[v], refused[v]);
 }
 
 SW_INLINE LANES OWN(raise)(LANES x, LANES y) {

@@ -68,25 +68,32 @@ HALF_LOOP(F32, BF16)
 HALF_LOOP(F16, F32)
 HALF_LOOP(BF16, F32)
 
-/* Rounding to float32 on the way would round twice. Cutting the low bits off instead, and keeping
- * one bit that tells whether any was set, leaves the only rounding to the second step. */
-static void F16_from_F64(char *dst, const char *src, ptrdiff_t count) {
+/* Rounding to float32 on the way would round twice. Cutting towards zero instead, and setting the
+ * last bit if anything was lost, leaves the only rounding to the second step. */
+SW_INLINE void halves_from_F64(char *dst, const char *src, ptrdiff_t count,
+                               sw_convert_loop *from_F32) {
     enum { BATCH = 256 };
-    const uint64_t cut = (1 << 29) - 1;
-    float singles[BATCH];
+    int32_t singles[BATCH];
     for (ptrdiff_t done = 0; done < count; done += BATCH) {
         ptrdiff_t batch = sw_min(BATCH, count - done);
         for (ptrdiff_t i = 0; i < batch; i++) {
-            union {
-                uint64_t bits;
-                double value;
-            } item;
+            double item;
+            int64_t exact, rounded;
             memcpy(&item, src + (done + i) * 8, 8);
-            item.bits = (item.bits | ((item.bits & cut) + cut)) & ~cut;
-            singles[i] = (float)item.value;
+            memcpy(&exact, &item, 8);
+            memcpy(&rounded, &(double){(float)item}, 8);
+            memcpy(&singles[i], &(float){(float)item}, 4);
+            singles[i] = (singles[i] - (rounded > exact)) | (rounded != exact);
         }
-        F16_from_F32(dst + done * 2, (char *)singles, batch);
+        from_F32(dst + done * 2, (char *)singles, batch);
     }
+}
+
+static void F16_from_F64(char *dst, const char *src, ptrdiff_t count) {
+    halves_from_F64(dst, src, count, F16_from_F32);
+}
+static void BF16_from_F64(char *dst, const char *src, ptrdiff_t count) {
+    halves_from_F64(dst, src, count, BF16_from_F32);
 }
 
 static sw_convert_loop *find(sw_type to, sw_type from) {
@@ -97,7 +104,8 @@ static sw_convert_loop *find(sw_type to, sw_type from) {
     if (sw_is_half(from))
         return to != SW_F32 ? NULL : from == SW_F16 ? F32_from_F16 : F32_from_BF16;
     if (to == SW_F16) return from == SW_F32 ? F16_from_F32 : from == SW_F64 ? F16_from_F64 : NULL;
-    if (to == SW_BF16) return from == SW_F32 ? BF16_from_F32 : NULL;
+    if (to == SW_BF16)
+        return from == SW_F32 ? BF16_from_F32 : from == SW_F64 ? BF16_from_F64 : NULL;
     return tables[from][to] ? tables[from][to] : tables[from][sw_signed_type(sw_width(to))];
 }
 

@@ -48,15 +48,19 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
 
 /* Most small calls are one matrix that the loop can use where it lies. */
 static bool run_in_place(const sw_map_call *call, const sw_plan *plan) {
-    if (plan->items > (plan->rank == 1 ? MOST_UNTILED_ITEMS : SW_TINY_ITEMS) || plan->rank > 2 || call->second_loop) return false;
+    if (plan->items > (plan->rank == 1 ? MOST_UNTILED_ITEMS : SW_TINY_ITEMS) || plan->rank > 2 ||
+        call->second_loop)
+        return false;
     sw_blocks blocks;
     for (int o = 0; o < call->operands; o++) {
         const sw_array *array = call->array[o];
         if (!array) continue;
         const ptrdiff_t step = plan->axis[0].stride[o];
-        if (array->type != (o == SW_OUT ? call->out_type : call->in_type) || array->swapped || (step && step != array->width))
+        if (array->type != (o == SW_OUT ? call->out_type : call->in_type) || array->swapped ||
+            (step && step != array->width))
             return false;
-        blocks.block[o] = (sw_block){plan->data[o], plan->rank == 2 ? plan->axis[1].stride[o] : 0, !step};
+        blocks.block[o] =
+            (sw_block){plan->data[o], plan->rank == 2 ? plan->axis[1].stride[o] : 0, !step};
     }
     blocks.rows = plan->rank == 2 ? plan->axis[1].size : 1;
     blocks.cols = plan->axis[0].size;

@@ -10,7 +10,8 @@ enum {
     LEAST_LIBRARY_BYTES = 4096,
     /* Transposing so many rows takes about as long as a read from memory. */
     PREFETCHED_ROWS = 32,
-    /* So many periods of a shuffle repay loading its controls, and stay close together in memory. */
+    /* So many periods of a shuffle repay loading its controls, and stay close together in memory.
+     */
     PERIODS_AT_ONCE = 16,
 };
 
@@ -113,7 +114,8 @@ SW_INLINE void transpose_squares(char *dst, ptrdiff_t dst_pitch, const char *src
 }
 
 /* A ragged edge is covered by a last step that overlaps the one before. No hardware prefetcher
- * follows so many short rows, so those of a later step, which may be in the next tile, are asked for. */
+ * follows so many short rows, so those of a later step, which may be in the next tile, are asked
+ * for. */
 SW_INLINE void transpose_by(char *dst, const char *src, sw_move_axis inner, sw_move_axis outer,
                             int blocks, bool stream, bool prefetch, ptrdiff_t width) {
     const ptrdiff_t side = SW_BLOCK_BYTES / width, span = side * blocks;
@@ -127,7 +129,8 @@ SW_INLINE void transpose_by(char *dst, const char *src, sw_move_axis inner, sw_m
             if (prefetch && next_r * width % SW_LINE_BYTES == 0)
                 for (ptrdiff_t k = 0; k < span; k++) sw_prefetch(from, k * inner.src + ahead);
             if (prefetch && !stream)
-                for (ptrdiff_t k = 0; k < side; k++) sw_prefetch(to, k * outer.dst + 2 * SW_LINE_BYTES);
+                for (ptrdiff_t k = 0; k < side; k++)
+                    sw_prefetch(to, k * outer.dst + 2 * SW_LINE_BYTES);
             transpose_squares(to, outer.dst, from, inner.src, blocks, stream, width);
         }
     }
@@ -135,7 +138,8 @@ SW_INLINE void transpose_by(char *dst, const char *src, sw_move_axis inner, sw_m
 
 SW_INLINE void transpose_of(char *dst, const char *src, sw_move_axis inner, sw_move_axis outer,
                             bool stream, bool prefetch, ptrdiff_t width) {
-    if (SW_BLOCKS > 1 && inner.size * width < V) transpose_by(dst, src, inner, outer, 1, false, false, width);
+    if (SW_BLOCKS > 1 && inner.size * width < V)
+        transpose_by(dst, src, inner, outer, 1, false, false, width);
     else transpose_by(dst, src, inner, outer, SW_BLOCKS, stream, prefetch, width);
 }
 
@@ -169,7 +173,8 @@ SW_NOINLINE u8v pick_vector(const char *src, const sw_shuffle *shuffle, int vect
         bool whole = to - from == SW_WINDOW_BYTES;
         if (!whole) memset(clipped, 0, sizeof clipped);
         if (!whole && from < to) memcpy(clipped + (from - start), src + from, (size_t)(to - from));
-        picked = sw_pick(picked, whole ? src + start : clipped, sw_load(shuffle->control + step * V), false);
+        picked = sw_pick(picked, whole ? src + start : clipped,
+                         sw_load(shuffle->control + step * V), false);
     }
     return picked;
 }
@@ -180,8 +185,9 @@ SW_INLINE bool is_readable(const sw_shuffle *shuffle, const char *src) {
 }
 
 /* Writes the same vector of each of some periods. Up to four controls stay in registers. */
-SW_INLINE void shuffle_periods(char *dst, const char *src, ptrdiff_t periods, const sw_shuffle *shuffle,
-                               int vector, ptrdiff_t ahead, bool stream, int windows) {
+SW_INLINE void shuffle_periods(char *dst, const char *src, ptrdiff_t periods,
+                               const sw_shuffle *shuffle, int vector, ptrdiff_t ahead, bool stream,
+                               int windows) {
     const ptrdiff_t pitch = shuffle->vectors * V, advance = shuffle->advance;
     u8v control[SW_LINE_BYTES];
     ptrdiff_t offset[SW_LINE_BYTES];
@@ -208,9 +214,12 @@ SW_INLINE void shuffle_row(char *dst, const char *src, ptrdiff_t bytes, const sw
         ptrdiff_t whole = is_readable(shuffle, src) ? bytes / period : 0;
         while (whole && !is_readable(shuffle, src + (whole - 1) * advance)) whole--;
         bytes -= whole * period;
-        for (ptrdiff_t some; (some = vectors == 1 ? whole : sw_min(whole, PERIODS_AT_ONCE)); whole -= some) {
+        for (ptrdiff_t some; (some = vectors == 1 ? whole : sw_min(whole, PERIODS_AT_ONCE));
+             whole -= some) {
             for (int v = 0; v < vectors; v++)
-                shuffle_periods(dst + v * V, src, some, shuffle, v, ahead + shuffle->offset[v * windows + v % windows], stream, windows);
+                shuffle_periods(dst + v * V, src, some, shuffle, v,
+                                ahead + shuffle->offset[v * windows + v % windows], stream,
+                                windows);
             dst += some * period;
             src += some * advance;
         }

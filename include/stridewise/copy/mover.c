@@ -100,10 +100,12 @@ static sw_move_loop *choose_loop(sw_mover *mover, ptrdiff_t items) {
     }
     if (width < loops->vector_bytes) {
         splats = splats && inner->size >= LEAST_SPLAT_ITEMS;
-        if (!splats && inner->size < LEAST_LOOP_ITEMS) trade_axes(mover, 0, longest_axis(&mover->box, 0));
+        if (!splats && inner->size < LEAST_LOOP_ITEMS)
+            trade_axes(mover, 0, longest_axis(&mover->box, 0));
         trade_axes(mover, 1, longest_axis(&mover->box, 1));
     }
-    mover->nanoseconds_per_byte += NANOSECONDS_PER_ITEM / (double)(splats ? width * inner->size : width);
+    mover->nanoseconds_per_byte +=
+        NANOSECONDS_PER_ITEM / (double)(splats ? width * inner->size : width);
     return splats ? loops->splat : loops->items;
 }
 

@@ -166,7 +166,8 @@ void sw_memory_release(void) {
 
 /* Streaming loses while all the arrays fit the cache, and on fresh pages, which the system has just
  * zeroed into the cache. One page in the middle speaks for the rest. */
-bool sw_should_stream(const sw_array *out, const sw_array *const *others, int count, ptrdiff_t items) {
+bool sw_should_stream(const sw_array *out, const sw_array *const *others, int count,
+                      ptrdiff_t items) {
     const ptrdiff_t written = items * out->width;
     if (written < CACHE_BYTES / 4) return false;
     double bytes = (double)written;

@@ -20,4 +20,5 @@ void sw_memory_release(void);
 
 /* Whether to write the `items` of `out` with stores that bypass the cache, in a pass that also goes
  * over `others`, some of which may be NULL. */
-bool sw_should_stream(const sw_array *out, const sw_array *const *others, int count, ptrdiff_t items);
+bool sw_should_stream(const sw_array *out, const sw_array *const *others, int count,
+                      ptrdiff_t items);

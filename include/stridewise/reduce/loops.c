@@ -24,5 +24,6 @@ SW_LOOPS_TABLE(reduce) = {
                 [SW_BF16] = &loops_BF16,
                 [SW_F32] = &loops_F32,
                 [SW_F64] = &loops_F64,
-                [SW_I64] = &loops_I64, [SW_U64] = &loops_I64},
+                [SW_I64] = &loops_I64,
+                [SW_U64] = &loops_I64},
 };

@@ -22,7 +22,8 @@ typedef struct {
     /* The sum of each row, of up to SW_MOST_ROW_BYTES once widened. */
     void (*rows)(char *sums, sw_block block, ptrdiff_t rows, ptrdiff_t cols);
     /* Sums `count` runs that follow one another within `room` items of `inner` numbers each. */
-    void (*runs)(char *sums, const char *src, ptrdiff_t room, const int64_t *lengths, ptrdiff_t count, ptrdiff_t inner);
+    void (*runs)(char *sums, const char *src, ptrdiff_t room, const int64_t *lengths,
+                 ptrdiff_t count, ptrdiff_t inner);
 } sw_sum_loops;
 
 struct sw_reduce_loops {

@@ -186,8 +186,8 @@ static void run(reduce_job *job, const sw_array *sums) {
                       role == SW_STAGE_OUT ? call->out_type : call->in_type, role);
         if (o != SW_OUT) nanoseconds += sw_stage_nanoseconds(&job->stage[o]);
     }
-    job->stream =
-        call->second_loop && sw_should_stream(call->array[SW_SECOND_OUT], call->array, SW_SECOND_OUT, items);
+    job->stream = call->second_loop &&
+                  sw_should_stream(call->array[SW_SECOND_OUT], call->array, SW_SECOND_OUT, items);
     sw_parallel(sw_team_for(nanoseconds * (double)items),
                 job->tiling.count / job->group_tiles * job->segments, sum_units, job);
 }

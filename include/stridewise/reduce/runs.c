@@ -18,7 +18,8 @@ static void sum_stretches(void *argument, ptrdiff_t begin, ptrdiff_t end, int wo
     const sw_runs *runs = job->runs;
     const ptrdiff_t bytes = job->inner * job->width;
     for (ptrdiff_t unit = begin; unit < end; unit++) {
-        ptrdiff_t row = unit / job->stretches, mark = unit % job->stretches, first = mark * SW_RUNS_PER_MARK;
+        ptrdiff_t row = unit / job->stretches, mark = unit % job->stretches,
+                  first = mark * SW_RUNS_PER_MARK;
         job->loops->runs(job->dst + (row * runs->count + first) * bytes,
                          job->src + (row * runs->total + runs->marks[mark]) * bytes,
                          runs->marks[mark + 1] - runs->marks[mark], runs->lengths + first,

@@ -19,9 +19,9 @@ SW_INLINE LANES OWN(tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count, ptr
     LANES v[SW_TREE_ROWS];
     SW_UNROLL
     for (int i = 0; i < SW_TREE_ROWS; i++) {
- v[i] = OWN(load)(src + i * pitch, count);
- sw_prefetch(src, i * pitch + ahead);
-}
+        v[i] = OWN(load)(src + i * pitch, count);
+        sw_prefetch(src, i * pitch + ahead);
+    }
     return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
 }
 
@@ -47,7 +47,8 @@ SW_INLINE void OWN(strip)(char *sums, char *errors, sw_block block, ptrdiff_t ro
         error = (LANES)sw_load_part(errors + offset, bytes, (u8v){0});
     }
     /* Short rows are walked in strips, an order that no hardware prefetcher follows. */
-    const ptrdiff_t ahead = block.pitch <= SW_PREFETCH_BYTES ? rows * block.pitch : SW_PREFETCH_BYTES / SW_TREE_ROWS;
+    const ptrdiff_t ahead =
+        block.pitch <= SW_PREFETCH_BYTES ? rows * block.pitch : SW_PREFETCH_BYTES / SW_TREE_ROWS;
     ptrdiff_t r = 0;
     for (; r + SW_TREE_ROWS <= rows; r += SW_TREE_ROWS)
         OWN(accumulate)(&sum, &error, OWN(tree)(src + r * block.pitch, block.pitch, count, ahead));
@@ -76,7 +77,8 @@ SW_INLINE ITEM OWN(row)(const char *src, ptrdiff_t left) {
         LANES some[PARTS] = {{0}};
         for (int t = 0; t < SW_TREE_ROWS && left >= SW_TREE_ROWS * SPAN; t++) {
             SW_UNROLL
-            for (int p = 0; p < PARTS; p++) some[p] += OWN(tree)(src + p * COUNT * width, pitch, COUNT, SW_PREFETCH_BYTES);
+            for (int p = 0; p < PARTS; p++)
+                some[p] += OWN(tree)(src + p * COUNT * width, pitch, COUNT, SW_PREFETCH_BYTES);
             src += SW_TREE_ROWS * pitch;
             left -= SW_TREE_ROWS * SPAN;
         }
@@ -90,7 +92,8 @@ SW_INLINE ITEM OWN(row)(const char *src, ptrdiff_t left) {
     }
     SW_UNROLL
     for (int p = 0; p < PARTS; p++) {
-        if (p == 0 || left > p * COUNT) rest[p] += OWN(load)(src + p * COUNT * width, sw_min(COUNT, left - p * COUNT));
+        if (p == 0 || left > p * COUNT)
+            rest[p] += OWN(load)(src + p * COUNT * width, sw_min(COUNT, left - p * COUNT));
         total[p] += rest[p];
     }
     /* The upper half of the lanes is added to the lower until one is left. */
@@ -113,7 +116,8 @@ static void OWN(rows)(char *sums, sw_block block, ptrdiff_t rows, ptrdiff_t cols
 }
 
 /* Each length is read once and clamped, since another thread may be changing it. */
-static void OWN(runs)(char *sums, const char *src, ptrdiff_t room, const int64_t *lengths, ptrdiff_t count, ptrdiff_t inner) {
+static void OWN(runs)(char *sums, const char *src, ptrdiff_t room, const int64_t *lengths,
+                      ptrdiff_t count, ptrdiff_t inner) {
     const ptrdiff_t pitch = inner * sw_width(TYPE), most = SW_MOST_ROW_BYTES / sizeof(ITEM);
     for (ptrdiff_t i = 0; i < count; i++, sums += inner * (ptrdiff_t)sizeof(ITEM)) {
         const ptrdiff_t length = sw_clamp(((const volatile int64_t *)lengths)[i], 0, room);
@@ -122,7 +126,8 @@ static void OWN(runs)(char *sums, const char *src, ptrdiff_t room, const int64_t
         } else {
             LANES sum = {OWN(row)(src, sw_min(length, most))}, error = {0};
             for (ptrdiff_t done = most; done < length; done += most)
-                OWN(accumulate)(&sum, &error, (LANES){OWN(row)(src + done * pitch, sw_min(length - done, most))});
+                OWN(accumulate)(&sum, &error,
+                                (LANES){OWN(row)(src + done * pitch, sw_min(length - done, most))});
             memcpy(sums, &sum, sizeof(ITEM));
         }
         src += length * pitch;

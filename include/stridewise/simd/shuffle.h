@@ -21,7 +21,8 @@ SW_INLINE u8v sw_pick(u8v picked, const char *window, u8v control, bool first) {
 #if SW_AVX512
     __m512i bytes = _mm512_loadu_si512(window);
     if (first) return (u8v)_mm512_permutexvar_epi8((__m512i)control, bytes);
-    return (u8v)_mm512_mask_permutexvar_epi8((__m512i)picked, _mm512_movepi8_mask((__m512i)~control), (__m512i)control, bytes);
+    return (u8v)_mm512_mask_permutexvar_epi8(
+        (__m512i)picked, _mm512_movepi8_mask((__m512i)~control), (__m512i)control, bytes);
 #elif SW_AVX2
     __m256i bytes = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)window));
     return picked | (u8v)_mm256_shuffle_epi8(bytes, (__m256i)control);

@@ -34,12 +34,14 @@ static ptrdiff_t narrow_key_width(const sw_rows *rows) { return sw_max(4, rows->
 static sw_prefix_map fit_narrow(const sw_rows *rows) {
     sw_sample sample;
     sw_sample_keys(&sample, rows, NARROW_SAMPLE);
-    return sw_fit_prefixes(&sample, 8 * (int)narrow_key_width(rows), 32, index_bits_for(rows->count));
+    return sw_fit_prefixes(&sample, 8 * (int)narrow_key_width(rows), 32,
+                           index_bits_for(rows->count));
 }
 
 /* Rows of a batch or less, in 32-bit words. Twice as many fit a vector, which more than pays for
  * the ties among their short prefixes. Several rows must each fit a network. */
-SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted, const sw_prefix_map *map) {
+SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted,
+                                const sw_prefix_map *map) {
     enum { ROOM = SW_BATCH_ITEMS + SW_SORT_SLACK_BYTES / 4 };
     _Alignas(SW_LINE_BYTES) int32_t words[ROOM], padded[ROOM];
     const sw_word_loops *loops = sw_words(4);
@@ -49,7 +51,8 @@ SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t
     ptrdiff_t items = rows->rows * count;
     /* Memory is asked for in two lots, since a CPU drops the requests that it has no room for. */
     sw_prefetch_next(rows, NULL);
-    bool inexact = sw_words(narrow_key_width(rows))->pack_narrow(words, rows->items, items, rows->order, map);
+    bool inexact =
+        sw_words(narrow_key_width(rows))->pack_narrow(words, rows->items, items, rows->order, map);
     loops->respace(padded, pitch, words, count, rows->rows, count, true);
     sw_prefetch_range(indices, 0, wanted < count && !fits_network ? 0 : items * 8);
 

@@ -24,7 +24,7 @@ SW_INLINE WORD OWN(key_at)(const char *items, ptrdiff_t i, sw_order order) {
     if (!order.is_float) return (WORD)(turned + (order.width == 8 ? (WORD)order.bias : 0));
     WORD magnitude = item & OWN(magnitude_mask)(order.width);
     /* Masks, since a compiler may turn a choice into a branch and then give up on vectors. */
-    WORD sign = turned >> (BITS - 1), is_nan = (WORD)-(magnitude > (WORD)order.infinity);
+    WORD sign = turned >> (BITS - 1), is_nan = (WORD) - (magnitude > (WORD)order.infinity);
     return (WORD)((((magnitude ^ sign) - sign) & ~is_nan) | ((WORD)order.nan_key & is_nan));
 }
 
@@ -33,7 +33,7 @@ SW_INLINE bool OWN(encode_as)(WORD *restrict keys, const char *restrict items, p
     WORD lossy = 0;
     for (ptrdiff_t i = 0; i < count; i++) {
         WORD item = OWN(item_at)(items, i, order.width), key = OWN(key_at)(items, i, order);
-        WORD is_nan = (WORD)-(key == (WORD)order.nan_key), is_zero = (WORD)-(key == 0);
+        WORD is_nan = (WORD) - (key == (WORD)order.nan_key), is_zero = (WORD) - (key == 0);
         lossy |= (is_nan & (item ^ (WORD)order.quiet_nan)) | (is_zero & item);
         keys[i] = key;
     }

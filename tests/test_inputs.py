@@ -1,0 +1,223 @@
+"""Inputs as users bring them, `out`, and the dtypes that NumPy handles for us."""
+
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import stridewise as sw
+
+from tests.checks import assert_same
+
+UNARY = [
+    lambda a: sw.expand(a, (2, -1, -1)),
+    lambda a: sw.tile(a, 2),
+    lambda a: sw.repeat(a, 2),
+    sw.ascontiguousarray,
+    sw.sort,
+    sw.argsort,
+    lambda a: sw.top_k(a, 1).values,
+]
+NUMERIC = [lambda a: sw.add(a, 1), lambda a: sw.sum(a, 0), lambda a: sw.multiply_grad(a, a, a)[0]]
+PLAIN = np.array([[4.0, 0.0, 2.0], [1.0, 5.0, 3.0]])
+
+
+class WithUnits(np.ndarray):
+    def __array_ufunc__(self, *arguments, **options):
+        return NotImplemented
+
+
+class Harmless(np.ndarray):
+    pass
+
+
+class Convertible:
+    def __array__(self, dtype=None, copy=None):
+        return PLAIN
+
+
+class Labelled(Convertible):
+    def __array_ufunc__(self, *arguments, **options):
+        return NotImplemented
+
+
+class Tensor:
+    def __init__(self, device=1):
+        self.device = device
+
+    def __dlpack__(self, **options):
+        return PLAIN.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.device, 0
+
+
+@pytest.mark.parametrize("function", UNARY + NUMERIC)
+def test_every_kind_of_input_gives_a_plain_array(function, tmp_path):
+    PLAIN.tofile(tmp_path / "a")
+    mapped = np.memmap(tmp_path / "a", float, "r", shape=PLAIN.shape)
+    views = [PLAIN.view(Harmless), PLAIN.view(np.recarray), PLAIN.astype(">f8"), memoryview(PLAIN)]
+    for given in (PLAIN.tolist(), tuple(PLAIN), mapped, Convertible(), Tensor(), *views):
+        assert type(function(given)) is np.ndarray
+        assert_same(function(given), function(PLAIN))
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning", "ignore::DeprecationWarning")
+@pytest.mark.parametrize("function", UNARY + NUMERIC)
+def test_nothing_is_dropped_in_silence(function):
+    masked = np.ma.array(PLAIN, mask=PLAIN == 0)
+    for given in (masked, list(masked), np.matrix(PLAIN), PLAIN.view(WithUnits)):
+        with pytest.raises(TypeError, match="asarray"):
+            function(given)
+    with pytest.raises(TypeError, match=r"cpu\(\)"):
+        function(Tensor(device=2))
+
+
+def test_labelled_containers():
+    for function in UNARY:
+        assert_same(function(Labelled()), function(PLAIN))
+    for function in NUMERIC:
+        with pytest.raises(TypeError, match="to_numpy"):
+            function(Labelled())
+
+
+def test_results_are_new_arrays():
+    a = np.arange(6.0).reshape(2, 3)
+    for result in (
+        sw.tile(a, 1),
+        sw.expand(a, a.shape),
+        sw.repeat(a, 1, 0),
+        sw.expand_grad(a, a.shape),
+        *sw.add_grad(a, a, a),
+    ):
+        assert result.flags.owndata and result.flags.writeable and result.flags.c_contiguous
+        assert not np.shares_memory(result, a)
+    assert sw.ascontiguousarray(a) is sw.ascontiguousarray(a, float) is a
+
+
+def test_memory_order_is_numpys():
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        x, y = (np.ones((3,) * 4).transpose(rng.permutation(4)) for _ in range(2))
+        y = y[tuple(slice(rng.choice([1, 3])) for _ in range(4))]
+        assert sw.add(x, y).strides == np.add(x, y).strides
+        assert sw.sort(x).strides == np.sort(x).strides
+
+
+def test_zero_dimensions():
+    a = np.array(2.5)
+    assert type(sw.add(a, 1)) is type(sw.sum(a)) is type(sw.sum(a, 0)) is np.float64
+    assert type(sw.add(1, 2)) is np.int64
+    assert sw.ascontiguousarray(a).shape == sw.repeat(a, 1, 0).shape == (1,)
+    assert sw.expand(a, ()).shape == sw.tile(a, ()).shape == ()
+    assert sw.argsort(a).tolist() == [0]
+    assert [part.tolist() for part in sw.sort_with_indices(a, 0)] == [2.5, 0]
+    assert sw.argsort_grad(a, np.array(0)).tolist() == 2.5
+    with pytest.raises(np.exceptions.AxisError):
+        sw.sort(a)
+
+
+def test_overlapping_out():
+    a = np.array([1, 2, 4, 8])
+    sw.add(a[:-1], a[1:], out=a[1:])
+    assert a.tolist() == [1, 3, 6, 12]
+    sw.copyto(a, a[::-1])
+    assert a.tolist() == [12, 6, 3, 1]
+    assert sw.sort(a, out=a).tolist() == [1, 3, 6, 12]
+    assert sw.sum(a.reshape(2, 2), 0, out=a[2:]).tolist() == [7, 15]
+    counts = np.array([2, 0, 1])
+    assert sw.repeat([7, 8, 9], counts, out=counts).tolist() == [7, 7, 9]
+
+
+def test_bad_out():
+    a = np.ones(3)
+    for function in (
+        sw.sort,
+        lambda a, out: sw.tile(a, 1, out=out),
+        lambda a, out: sw.add(a, a, out),
+    ):
+        for out, error in (
+            ([0, 0, 0], TypeError),
+            (np.ma.zeros(3), TypeError),
+            (np.zeros(3, int), TypeError),
+            (np.broadcast_to(0.0, 3), ValueError),
+            (np.zeros(4), sw.ShapeError),
+        ):
+            with pytest.raises(error):
+                function(a, out=out)
+            assert not np.any(out)
+
+
+def test_a_failed_call_writes_nothing():
+    out = np.zeros(3, object)
+    with pytest.raises(TypeError):
+        sw.add(np.array([1, 2, None]), 1, out)
+    numbers = np.zeros(3)
+    with pytest.raises(ValueError, match="convert"):
+        sw.copyto(numbers, ["1", "2", "x"], "unsafe")
+    assert not out.any() and not numbers.any()
+
+
+def test_copyto_casts_as_numpy_does():
+    for dtype in ("?", "u1", "i8", "f4", "c8"):
+        for src in (1, 300, 1.5, 1j, True, np.ones((1, 1, 2), "i4"), [2.5, 1]):
+            for casting in ("no", "safe", "same_kind", "unsafe"):
+                got, expected = np.zeros(2, dtype), np.zeros(2, dtype)
+                try:
+                    np.copyto(expected, src, casting)
+                except (TypeError, OverflowError, np.exceptions.ComplexWarning) as error:
+                    with pytest.raises(type(error)):
+                        sw.copyto(got, src, casting)
+                else:
+                    sw.copyto(got, src, casting)
+                assert_same(got, expected)
+
+
+@pytest.mark.parametrize("dtype", [object, "U2", "S2", np.dtypes.StringDType()])
+def test_strings_and_objects(dtype):
+    a = np.array([["b", "a", "b", "c"]], dtype)
+    assert_same(sw.expand(a, (2, 4)), np.broadcast_to(a, (2, 4)))
+    assert_same(sw.tile(a, (2, 2)), np.tile(a, (2, 2)))
+    assert_same(sw.repeat(a, [1, 0, 2, 1], 1), np.repeat(a, [1, 0, 2, 1], 1))
+    assert_same(sw.ascontiguousarray(a[:, ::2]), a[:, ::2])
+    assert_same(sw.sort(a), np.sort(a))
+    assert sw.argsort(a, descending=True).tolist() == [[3, 0, 2, 1]]
+    assert sw.top_k(a, 2, mode="smallest").indices.tolist() == [[1, 0]]
+    assert_same(sw.argsort_grad(sw.sort(a), sw.argsort(a)), a)
+
+
+@pytest.mark.parametrize("dtype", [np.longdouble, complex, object])
+def test_other_numbers(dtype):
+    a = np.array([np.nan, 2, np.nan, 5, 2], dtype)
+    assert sw.argsort(a, descending=True).tolist() == [3, 1, 4, 0, 2]
+    assert sw.argsort(a, nans="first").tolist() == [0, 2, 1, 4, 3]
+    x = PLAIN.astype(dtype)
+    assert np.array_equal(sw.multiply(x, x[:, 0], axis=0), x * x[:, :1])
+    assert np.array_equal(sw.sum(x, 1), x.sum(1))
+    assert sw.expand_grad(x, (3,)).tolist() == sw.tile_grad(x, (3,), (2, 1)).tolist() == [5, 5, 5]
+    assert sw.repeat_grad(x, (2, 2), [2, 1], 1).tolist() == [[4, 2], [6, 3]]
+
+
+def test_times_and_fractions():
+    days = np.array(["2020-01-03", "NaT", "2020-01-01"], "M8[D]")
+    assert sw.argsort(days, descending=True).tolist() == [0, 2, 1]
+    assert_same(sw.subtract(days, days[0]), days - days[0])
+    assert_same(sw.ascontiguousarray(days, "M8[s]"), days.astype("M8[s]"))
+    assert sw.sum([Fraction(1, 3)] * 3) == 1
+
+
+def test_arguments_that_are_not_taken():
+    for call in (
+        lambda: sw.add(1, 2, where=True),
+        lambda: sw.sum([1], initial=0),
+        lambda: sw.sort([1], order="a"),
+        lambda: sw.repeat([1], 1.5),
+    ):
+        with pytest.raises(TypeError):
+            call()
+
+
+def test_every_public_name_pickles():
+    for name in sw.__all__:
+        assert pickle.loads(pickle.dumps(getattr(sw, name))) is getattr(sw, name)
+    assert pickle.loads(pickle.dumps(sw.top_k([1, 2], 1))).indices.tolist() == [1]

@@ -1,0 +1,194 @@
+"""Arithmetic and sums at their edges: flags, traps, rounding and drift."""
+
+import itertools
+
+import ml_dtypes
+import numpy as np
+import pytest
+import stridewise as sw
+
+from tests import arrays
+from tests.checks import assert_same, assert_within, epsilon, settings, sum_bound
+from tests.properties import OPERATIONS
+
+FLOATS = ["f2", "f4", "f8"]
+
+
+def flags_of(function, *arguments):
+    raised = set()
+    with np.errstate(all="call", under="ignore", call=lambda kind, _: raised.add(kind)):
+        function(*arguments)
+    return raised
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_special_values_raise_numpys_flags(isa, name, dtype):
+    for x, y in itertools.product(arrays.specials(np.dtype(dtype)), repeat=2):
+        operands = np.array([x, 1, 1], dtype), np.array([y, 1, 1], dtype)
+        ours, numpys = (
+            flags_of(getattr(sw, name), *operands),
+            flags_of(getattr(np, name), *operands),
+        )
+        if name in ("floor_divide", "remainder", "power"):
+            # NumPy adds flags here that depend on its version and the CPU.
+            with np.errstate(all="ignore"):
+                result = getattr(np, name)(x, y)
+            needed = np.isfinite([x, y]).all() and not np.isfinite(result)
+            assert ours <= numpys and (ours or not needed), (x, y)
+        else:
+            assert ours == numpys, (x, y)
+
+
+@pytest.mark.parametrize("place", [0, 50_000, 99_999])
+def test_flags_come_from_every_thread(isa, place):
+    a = np.ones(100_000, "f4")
+    a[place] = 3e38
+    with settings(threads=3):
+        assert flags_of(sw.multiply, a, a) == flags_of(sw.sum, [a, a], 0) == {"overflow"}
+        assert flags_of(sw.divide, a, a - a[place]) >= {"divide by zero"}
+        assert flags_of(sw.ascontiguousarray, a, "f2") == {"overflow"}
+        assert flags_of(sw.multiply_grad, a, a, a) == flags_of(sw.add, a, 1) == set()
+
+
+def test_errstate_raises():
+    with np.errstate(invalid="raise"), pytest.raises(FloatingPointError, match="in subtract"):
+        sw.subtract(np.inf, np.inf)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_sums_of_infinities(isa, dtype):
+    a = np.ones((3000, 3), dtype)
+    a[5, 0], a[9, 1] = np.inf, np.nan
+    assert_same(sw.sum(a, 0), np.array([np.inf, np.nan, 3000], dtype), any_nan=True)
+    a[2000, 0] = -np.inf
+    assert flags_of(sw.sum, a, 0) == {"invalid value"}
+
+
+@pytest.mark.parametrize("dtype", arrays.INTEGERS, ids=str)
+def test_integer_division(isa, dtype):
+    rng = np.random.default_rng(0)
+    shifted = arrays.raw(rng, 200, dtype) >> rng.integers(0, 8 * dtype.itemsize, 200).astype(dtype)
+    x = np.concatenate([arrays.specials(dtype), np.arange(-128, 128).astype(dtype), shifted])
+    y = x[x != 0]
+    for name in ("floor_divide", "remainder"):
+        for operands in ((x, y[:, None]), (x[:, None], y)):
+            with np.errstate(over="ignore"):
+                assert_same(getattr(sw, name)(*operands), getattr(np, name)(*operands))
+
+
+def test_integers_never_trap():
+    assert sw.floor_divide(np.int32([-(2**31)]), np.int32([-1])).tolist() == [-(2**31)]
+    assert sw.remainder([-(2**63)], [-1]).tolist() == [0]
+    assert sw.power(np.int64(3), 39) == 3**39
+    out, y = np.zeros(100_000, int), np.ones(100_000, int)
+    for name, bad, error in (
+        ("floor_divide", 0, ZeroDivisionError),
+        ("remainder", 0, ZeroDivisionError),
+        ("power", -1, ValueError),
+    ):
+        y[-1] = bad
+        with pytest.raises(error):
+            getattr(sw, name)(5, y, out)
+        assert not out.any()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_power_is_accurate(isa, dtype):
+    rng, count = np.random.default_rng(0), 20_000
+    for x, y in (
+        (rng.uniform(0.5, 2, count), rng.uniform(-60, 60, count)),
+        (rng.lognormal(0, 10, count), rng.normal(0, 8, count)),
+        (rng.normal(1, 0.01, count), rng.normal(0, 5000, count)),
+        (rng.normal(0, 3, count), rng.integers(-9, 9, count)),
+    ):
+        x, y = x.astype(dtype), y.astype(dtype)
+        with np.errstate(all="ignore"):
+            exact = x.astype("g") ** y
+            assert_within(sw.power(x, y), exact, epsilon(x.dtype) * abs(exact))
+    bases, exponents = np.arange(1, 28, dtype=dtype)[:, None], np.arange(6, dtype=dtype)
+    assert np.array_equal(sw.power(bases, exponents), bases.astype(int) ** exponents.astype(int))
+
+
+@pytest.mark.parametrize("dtype", arrays.FLOATS, ids=str)
+@pytest.mark.parametrize("exponent", [-1, 0, 0.5, 1, 2])
+def test_simple_powers_equal_numpys(isa, dtype, exponent):
+    x = np.concatenate(
+        [arrays.specials(dtype), arrays.values(np.random.default_rng(0), 5000, dtype, "lognormal")]
+    )
+    with np.errstate(all="ignore"):
+        assert_same(sw.power(x, exponent), np.power(x, exponent), any_nan=True)
+
+
+@pytest.mark.parametrize("dtype", arrays.FLOATS, ids=str)
+def test_zeros_of_both_signs_give_the_second(isa, dtype):
+    zeros = np.array([0.0, -0.0], dtype)
+    for function in (sw.maximum, sw.minimum):
+        assert_same(function(zeros, zeros[::-1]), zeros[::-1])
+
+
+@pytest.mark.parametrize("half", [np.float16, ml_dtypes.bfloat16])
+def test_every_half_converts(isa, half):
+    halves = np.arange(2**16, dtype="u2").view(half)
+    with np.errstate(all="ignore"):
+        doubles = halves.astype("f8")
+        assert_same(sw.ascontiguousarray(halves, "f8"), doubles, any_nan=True)
+        between = (doubles[1:] + doubles[:-1]) / 2
+        for wide in (
+            between,
+            between.astype("f4"),
+            np.nextafter(between, 0),
+            np.nextafter(between, np.inf),
+        ):
+            assert_same(sw.ascontiguousarray(wide, half), wide.astype(half), any_nan=True)
+
+
+@pytest.mark.parametrize(
+    "shape", [(1_000_000,), (100_000, 2), (20_000, 70), (3000, 300), (3, 500_000)]
+)
+def test_sums_do_not_drift(isa, shape):
+    a = np.full(shape, 0.1, "f4")
+    for axis in (None, 0, -1):
+        exact = a.astype("f8").sum(axis)
+        assert_within(sw.sum(a, axis), exact, sum_bound(a.dtype) * exact)
+    exact = np.array([a.astype("f8").sum()])
+    assert_within(
+        sw.repeat_grad(a.ravel(), (2,), [a.size, 0])[:1], exact, sum_bound(a.dtype) * exact
+    )
+
+
+def test_known_sums():
+    assert sw.sum(np.ones((4096, 2), "f2"), 0).tolist() == [4096, 4096]
+    assert sw.sum(np.empty((0, 4)), 0).tolist() == [0] * 4
+    assert sw.sum([[4, 5]], 0).tolist() == [4, 5]
+    assert sw.sum(np.array([2, 256, 1], ">f4")) == 259
+    with pytest.raises(ValueError, match="duplicate"):
+        sw.sum(np.ones((2, 2)), (0, -2))
+
+
+def test_byte_order_does_not_change_a_sum():
+    a = np.random.default_rng(0).standard_normal((40, 9, 3000), "f4")
+    for axis in (None, 0, 1, 2, (0, 1), (0, 2), (1, 2)):
+        assert_same(sw.sum(a.astype(">f4"), axis), sw.sum(a, axis))
+
+
+@pytest.mark.parametrize("source", ["?", "i1", "u8", "f2", "f8"])
+def test_dtype_and_out_cast_as_in_numpy(source):
+    a = np.array([[100, 1.5], [100, 1.5], [56, 0]]).astype(source)
+    targets = [None, "?", "i1", "i8", "f4", ">f8", "c16"]
+    for name, dtype, out in itertools.product(["sum", "add"], targets, targets):
+        rest, shape = ((0,), 2) if name == "sum" else ((a,), a.shape)
+        options = lambda: {"dtype": dtype, "out": out and np.zeros(shape, out)}  # noqa: B023, E731
+        try:
+            expected = getattr(np, name)(a, *rest, **options())
+        except (TypeError, np.exceptions.ComplexWarning):
+            continue
+        assert_same(getattr(sw, name)(a, *rest, **options()), expected)
+
+
+def test_python_numbers_are_weak():
+    assert sw.add(np.uint8([250]), 10).tolist() == [4]
+    assert sw.multiply(np.float32([1]), 0.1).dtype == "f4"
+    assert sw.multiply(np.float32([1]), np.float64(0.1)).dtype == "f8"
+    with pytest.raises(OverflowError):
+        sw.add(np.uint8([1]), 300)

@@ -1,0 +1,99 @@
+"""Orders that sorts get wrong, and every change of algorithm."""
+
+import numpy as np
+import pytest
+import stridewise as sw
+from numpy import inf, nan
+
+from tests import arrays, reference
+from tests.checks import assert_same, everywhere, settings
+
+SIGNED_NAN = np.uint32([0x40000000, 0xFFC00001, 0xFF800000]).view("f4")
+# Networks, batches, partition blocks and shared rows all change at powers of two.
+LENGTHS = sorted({2**power + step for power in range(1, 16) for step in (-1, 0, 1)})
+
+
+@pytest.mark.parametrize(
+    ("a", "options", "expected"),
+    [
+        (SIGNED_NAN, {}, [2, 0, 1]),
+        ([nan, inf, 7.0, inf], {}, [2, 1, 3, 0]),
+        ([0.0, 3.0, -0.0, 0.0], {}, [0, 2, 3, 1]),
+        (np.float32([1e-42, 0, -1e-42]), {}, [2, 1, 0]),
+        ([nan, 2.0, nan, 5.0, 2.0], {"descending": True}, [3, 1, 4, 0, 2]),
+        ([nan, 2.0, nan, 5.0], {"descending": True, "nans": "first"}, [0, 2, 3, 1]),
+        ([1, 2, 1, 2, 1], {"descending": True}, [1, 3, 0, 2, 4]),
+        (np.broadcast_to(2.0, (2, 3)), {}, [[0, 1, 2], [0, 1, 2]]),
+        (np.array([2, 256, 1], ">f4"), {}, [2, 0, 1]),
+        ([[3, 1], [2, 0]], {"axis": None, "kind": "quicksort"}, [3, 1, 2, 0]),
+    ],
+)
+def test_known_orders(isa, a, options, expected):
+    assert sw.argsort(a, **options).tolist() == expected
+
+
+def test_known_values(isa):
+    zeros = sw.sort(np.tile(np.float32([0.0, -0.0, 1.0]), 40))[:80]
+    assert np.signbit(zeros).tolist() == [False, True] * 40
+    assert_same(sw.sort(SIGNED_NAN), SIGNED_NAN[[2, 0, 1]])
+    assert sw.sort([inf] * 6 + [1.0]).tolist() == [1.0] + [inf] * 6
+    assert sw.sort(np.frombuffer(bytes([3, 1, 2]), "u1")).tolist() == [1, 2, 3]
+    assert [part.tolist() for part in sw.top_k(np.uint16([6, 0, 9]), 2)] == [[9, 6], [2, 0]]
+    assert sw.top_k([7] * 5, 3).indices.tolist() == [0, 1, 2]
+
+
+def check_all_sorts(a, k):
+    indices = reference.argsort(a)
+    assert_same(everywhere(lambda: sw.argsort(a)), indices)
+    assert_same(everywhere(lambda: sw.sort(a)), reference.take(a, indices, -1))
+    assert_same(everywhere(lambda: sw.top_k(a, k, mode="smallest")).indices, indices[..., :k])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "i4", "f8"])
+def test_lengths_beside_each_threshold(dtype):
+    rng = np.random.default_rng(0)
+    for length in LENGTHS:
+        rows = 1 + 1500 // length
+        a = arrays.values(rng, rows * length, np.dtype(dtype), "special").reshape(rows, length)
+        check_all_sorts(a, max(1, length // 256))
+
+
+@pytest.mark.parametrize("distribution", arrays.DISTRIBUTIONS)
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i8"])
+def test_long_rows(distribution, dtype):
+    check_all_sorts(
+        arrays.values(np.random.default_rng(1), 150_000, np.dtype(dtype), distribution), 9000
+    )
+
+
+def test_keys_crowded_at_every_scale():
+    """Each cluster hides a tighter one, so ties are settled at every depth."""
+    rng = np.random.default_rng(2)
+    a = rng.integers(0, 2**62, 400_000) >> rng.choice([0, 25, 50], 400_000, p=[0.3, 0.3, 0.4])
+    check_all_sorts(a + rng.choice([-(2**62), 0, 2**61], a.size), 200_000)
+
+
+def test_a_sample_that_misleads():
+    """The positions that pivots are drawn from hold the least items, round after round."""
+    positions = (np.arange(1, 4000) * 0.6180339887498949 % 1 * 100_000).astype(int)
+    a = np.random.default_rng(3).integers(10**6, 10**9, 100_000)
+    a[positions] = np.arange(len(positions))
+    with settings(threads=64):
+        assert_same(sw.sort(a), np.sort(a))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: sw.top_k([1, 2], 3),
+        lambda: sw.top_k([1, 2], -1),
+        lambda: sw.top_k([1, 2], 1, mode="biggest"),
+        lambda: sw.sort([1], nans=None),
+        lambda: sw.sort([1], kind="bubble"),
+        lambda: sw.argsort([1], index_dtype="u8"),
+        lambda: sw.argsort(np.broadcast_to(1, 2**31 + 1), index_dtype="i4"),
+    ],
+)
+def test_bad_options(call):
+    with pytest.raises(ValueError, match=r"must be|cannot"):
+        call()
