@@ -35,9 +35,7 @@ def draw(source: Path, target: Path) -> None:
     axes.set_xscale("log")
     axes.set_xticks(TICKS, [f"{tick}x" for tick in TICKS])
     axes.set_yticks(range(len(families)), families)
-    axes.set(
-        xlabel=f"Speed-up on {run['threads']} threads. Dots are cases; bars are their geometric mean."
-    )
+    axes.set(xlabel=f"Speed-up on {run['threads']} threads. Dots: cases. Bars: geometric means.")
     axes.minorticks_off()
     axes.invert_yaxis()
     axes.axvline(1, color="black", linewidth=0.8)

@@ -1,4 +1,4 @@
-"""Checks expand, tile and argsort against NumPy on arrays of real size, and prints the speed-ups."""
+"""Checks expand, tile and argsort against NumPy on large arrays, and prints the speed-ups."""
 
 import numpy as np
 import stridewise as sw

@@ -1,4 +1,4 @@
-"""Time and memory per item as inputs grow, and sorts of awkward data: python -m benchmarks.growth"""
+"""Cost per item as inputs grow, and sorts of awkward data: python -m benchmarks.growth"""
 
 import re
 from pathlib import Path
@@ -59,9 +59,8 @@ def main() -> None:
             ]
             times = [median_seconds(sw.argsort, inputs(case), 0.02) for case in cases]
             worst = int(np.argmax(times))
-            cells.append(
-                f"{dtype} {times[0] / ROW_ITEMS * 1e9:5.2f} {times[worst] / times[0]:4.1f}x {DISTRIBUTIONS[worst]:14}"
-            )
+            each, slowdown = times[0] / ROW_ITEMS * 1e9, times[worst] / times[0]
+            cells.append(f"{dtype} {each:5.2f} {slowdown:4.1f}x {DISTRIBUTIONS[worst]:14}")
         print(f"{length:8}", *cells)
 
 

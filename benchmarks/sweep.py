@@ -90,9 +90,8 @@ def main() -> None:
     print(f"seed {options.seed}, against NumPy {np.__version__}")
     for family, ratios in sorted(families.items()):
         slow = sum(ratio < PAR for ratio in ratios)
-        print(
-            f"{family:12} {statistics.geometric_mean(ratios):6.2f}x over {len(ratios)} cases, {slow} below {PAR}x"
-        )
+        mean = statistics.geometric_mean(ratios)
+        print(f"{family:12} {mean:6.2f}x over {len(ratios)} cases, {slow} below {PAR}x")
     for timing in timings[: options.show]:
         print(f"{timing.ratio:5.2f}x {timing.ours * 1e6:9.2f} us  #{timing.number} {timing.text}")
 

@@ -27,10 +27,8 @@ def verify(case: Case, arguments: tuple[Array, ...], result: Any) -> None:
         np.testing.assert_array_equal(
             result[0], np.sort(*arguments)[..., : -case.argument - 1 : -1]
         )
-    elif (
-        case.operation in ("sum", "power")
-        or (case.operation.endswith("_grad")
-        and case.family != "scatter")
+    elif case.operation in ("sum", "power") or (
+        case.operation.endswith("_grad") and case.family != "scatter"
     ):
         expected = idioms.numpy(case)(*(a.astype("f8") for a in arguments))
         tolerance = 1e-2 if arguments[0].itemsize == 2 else 1e-4

@@ -157,6 +157,12 @@ def test_sums_do_not_drift(isa, shape):
     )
 
 
+def test_wide_integers_round_once(isa):
+    for dtype in ("i4", "u4", "i8"):
+        a = np.full(10_000, 2**30 + 2**22 + 1, dtype)
+        assert (sw.ascontiguousarray(a, ml_dtypes.bfloat16).astype("i8") == 2**30 + 2**23).all()
+
+
 def test_known_sums():
     assert sw.sum(np.ones((4096, 2), "f2"), 0).tolist() == [4096, 4096]
     assert sw.sum(np.empty((0, 4)), 0).tolist() == [0] * 4

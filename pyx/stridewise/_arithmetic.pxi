@@ -28,7 +28,9 @@ cdef object read_operand(Operand *operand, value):
     if not cnp.PyArray_CheckExact(value):
         kind = type(value)
         if kind is float or kind is int or kind is complex:
-            operand.kind = WEAK_FLOAT if kind is float else WEAK_INT if kind is int else WEAK_COMPLEX
+            operand.kind = (
+                WEAK_FLOAT if kind is float else WEAK_INT if kind is int else WEAK_COMPLEX
+            )
             operand.view.rank = 0
             return value
         value = as_array(value, True)
@@ -78,7 +80,8 @@ cdef cnp.ndarray new_gradient(value, const Operand *operand, bint needed, const 
     return new_array(array.descr, <Py_ssize_t *>array.shape, array.ndim)
 
 
-cdef sw_array *describe_gradient(sw_array *view, cnp.ndarray result, const Operand *operand) except? NULL:
+cdef sw_array *describe_gradient(sw_array *view, cnp.ndarray result,
+                                 const Operand *operand) except? NULL:
     if result is None:
         return NULL
     describe(view, result)
@@ -141,7 +144,7 @@ cdef class Operation:
         cdef sw_array to
         if result is not None:
             describe(&to, result)
-            if to.type != kind and not PyArray_CanCastTypeTo(computed, result.descr, cnp.NPY_SAME_KIND_CASTING):
+            if not can_cast(computed, result.descr, cnp.NPY_SAME_KIND_CASTING):
                 raise TypeError(
                     f"Cannot cast the output of {self.name} from {computed!r} to "
                     f"{result.dtype!r} with casting rule 'same_kind'"
@@ -184,7 +187,8 @@ cdef class Operation:
             return None, None
         cdef sw_type kind = self.resolve(x, a.kind, y, b.kind, None)
         if kind == SW_OPAQUE or terms.type == SW_OPAQUE:
-            _fallback.gradients(self.name, g, np.asarray(aligned(x, &a)), np.asarray(aligned(y, &b)), [dx, dy])
+            x, y = np.asarray(aligned(x, &a)), np.asarray(aligned(y, &b))
+            _fallback.gradients(self.name, g, x, y, [dx, dy])
             return dx, dy
         give_type(&a, x, kind)
         give_type(&b, y, kind)

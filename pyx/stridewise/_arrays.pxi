@@ -90,6 +90,10 @@ cdef inline bint same_dtype(cnp.dtype a, cnp.dtype b) noexcept:
     return a is b or a.itemsize == b.itemsize and a.kind == b.kind and cnp.PyArray_EquivTypes(a, b)
 
 
+cdef inline bint can_cast(cnp.dtype source, cnp.dtype target, cnp.NPY_CASTING rule) noexcept:
+    return source is target or PyArray_CanCastTypeTo(source, target, rule)
+
+
 cdef int describe(sw_array *view, cnp.ndarray array) except -1:
     view.data = cnp.PyArray_BYTES(array)
     view.type = type_of(array.descr)
@@ -116,4 +120,5 @@ cdef tuple sizes_as_tuple(const Py_ssize_t *sizes, int rank):
 
 
 cdef inline bint has_shape(cnp.ndarray array, const Py_ssize_t *sizes, int rank) noexcept:
-    return array.ndim == rank and (not rank or not memcmp(array.shape, sizes, rank * sizeof(sizes[0])))
+    cdef size_t size = rank * sizeof(sizes[0])
+    return array.ndim == rank and (not rank or not memcmp(array.shape, sizes, size))

@@ -191,7 +191,9 @@ class Operators(ABC):
     ) -> Tensor:
         """As the function of this name in `stridewise`, with the framework's result dtype."""
         operands = [v.item() if isinstance(v, np.generic) else v for v in (x, y)]
-        kinds = [(v.dtype, min(v.ndim, 1)) if self.is_tensor(v) else type(v) for v in operands]
+        kinds: list[Any] = [
+            (v.dtype, min(v.ndim, 1)) if self.is_tensor(v) else type(v) for v in operands
+        ]
         if dtype is None:
             dtype = result_dtype(self.library, name == "divide", *kinds)
         operands = [v.to(dtype) if self.is_tensor(v) and v.dtype != dtype else v for v in operands]

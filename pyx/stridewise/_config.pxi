@@ -75,7 +75,7 @@ def show_config():
 
     now = config()
     print(f"stridewise {__version__}, NumPy {np.__version__}")
-    print(f"instruction set: {now['instruction set']} (this CPU runs {', '.join(now['supported'])})")
+    print(f"instruction set: {now['instruction set']} (of {', '.join(now['supported'])})")
     print(f"OpenMP: {now['openmp'] or 'none; built without it, so calls run on one thread'}")
     print(f"threads: {now['threads']}")
     print(f"memory kept for reuse: {now['kept bytes'] >> 20} of {now['most kept bytes'] >> 20} MiB")

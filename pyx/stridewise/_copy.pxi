@@ -42,13 +42,15 @@ cdef cnp.ndarray dense_copy(cnp.ndarray array, cnp.dtype dtype):
 
 cdef cnp.ndarray dense(cnp.ndarray array, cnp.dtype dtype):
     """C-contiguous, aligned and of `dtype`; a copy only if need be."""
-    if cnp.PyArray_IS_C_CONTIGUOUS(array) and cnp.PyArray_ISALIGNED(array) and same_dtype(array.descr, dtype):
+    if cnp.PyArray_CHKFLAGS(array, cnp.NPY_ARRAY_CARRAY_RO) and same_dtype(array.descr, dtype):
         return array
     return dense_copy(array, dtype)
 
 
 cdef cnp.ndarray flat(cnp.ndarray array):
-    return array if array.ndim == 1 else cnp.PyArray_Ravel(dense(array, array.descr), cnp.NPY_CORDER)
+    if array.ndim == 1:
+        return array
+    return cnp.PyArray_Ravel(dense(array, array.descr), cnp.NPY_CORDER)
 
 
 cdef void append_split(sw_array *large, sw_array *small, Py_ssize_t large_stride,
@@ -64,7 +66,8 @@ cdef void append_split(sw_array *large, sw_array *small, Py_ssize_t large_stride
         sw_append_axis(small, 1, 0)
 
 
-cdef int describe_tiles(sw_array *large, sw_array *small, cnp.ndarray tiled, cnp.ndarray x) except -1:
+cdef int describe_tiles(sw_array *large, sw_array *small, cnp.ndarray tiled,
+                        cnp.ndarray x) except -1:
     """Views in which `x` is broadcast to its tiling, which is not empty."""
     describe(large, tiled)
     describe(small, x)
@@ -157,7 +160,9 @@ cdef cnp.ndarray scalar_for(cnp.ndarray dst, value, casting, cnp.NPY_CASTING rul
     """A Python number takes the dtype of `dst`, if NumPy says that it may."""
     cdef cnp.ndarray item = new_array(dst.descr, NULL, 0)
     cdef sw_type kind = type_of(dst.descr)
-    if rule >= cnp.NPY_SAME_KIND_CASTING and (SW_F16 <= kind <= SW_F64 or SW_BOOL < kind < SW_F16 and type(value) is int) and kind != SW_BF16 and type(value) is not complex:
+    cdef bint fits_integer = type(value) is int and SW_I8 <= kind <= SW_U64
+    cdef bint fits_float = type(value) is not complex and kind in (SW_F16, SW_F32, SW_F64)
+    if rule == cnp.NPY_SAME_KIND_CASTING and (fits_integer or fits_float):
         PyArray_Pack(item.descr, cnp.PyArray_DATA(item), value)
     else:
         np.copyto(item, value, casting)
@@ -180,7 +185,7 @@ def copyto(dst, src, casting="same_kind"):
         source = scalar_for(target, src, casting, rule)
     else:
         source = as_array(src)
-    if source.descr is not target.descr and not PyArray_CanCastTypeTo(source.descr, target.descr, rule):
+    if not can_cast(source.descr, target.descr, rule):
         raise TypeError(
             f"Cannot cast array data from {source.dtype!r} to {target.dtype!r} according to the "
             f"rule {casting!r}"
@@ -188,5 +193,5 @@ def copyto(dst, src, casting="same_kind"):
     while source.ndim > target.ndim and source.shape[0] == 1:
         source = source[0, ...]
     if source.ndim and not has_shape(source, <Py_ssize_t *>target.shape, target.ndim):
-        shapes.require_broadcastable("src of shape", shape_of(source), "dst of shape", shape_of(target))
+        shapes.require_broadcastable("src", shape_of(source), "dst", shape_of(target))
     transfer(target, source)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,7 +65,7 @@ def from_tensor(tensor: Any, relabel_bfloat16: Callable[[object], bool]) -> NDAr
     try:
         capsule = tensor.__dlpack__()
         is_bfloat16 = relabel_bfloat16(capsule)
-        array = np.from_dlpack(Exported(capsule))  # type: ignore[arg-type,unused-ignore]
+        array: NDArray[Any] = np.from_dlpack(cast(Any, Exported(capsule)))
     except (BufferError, RuntimeError, TypeError):
         if not hasattr(tensor, "__array__"):
             raise

@@ -18,12 +18,15 @@ cdef cnp.dtype sum_dtype(cnp.ndarray x, dtype, cnp.ndarray out):
         return None
     if dtype is not None:
         wanted = type_of(as_dtype(dtype))
-    elif out is not None:
-        wanted = kind if out.descr is x.descr else type_of(np.add.resolve_dtypes((out.descr, x.descr, None))[2])
-    else:
+    elif out is None:
         wanted = kind if sw_is_float(kind) else SW_U64 if x.descr.kind == c"u" else SW_I64
+    elif out.descr is x.descr:
+        wanted = kind
+    else:
+        wanted = loop_type(np.add, out.descr, x.descr, None)
     # Items that lose their fractions, or become bools, must do so one by one, before the sum.
-    if wanted >= SW_NUMERIC_TYPES or (wanted == SW_BOOL and kind != SW_BOOL) or (sw_is_float(kind) and not sw_is_float(wanted)):
+    cdef bint truncates = sw_is_float(kind) and not sw_is_float(wanted)
+    if wanted >= SW_NUMERIC_TYPES or truncates or (wanted == SW_BOOL and kind != SW_BOOL):
         return None
     return DTYPES[<int>wanted]
 
@@ -56,7 +59,7 @@ def sum(a, axis=None, dtype=None, out=None, keepdims=False):
 
     if target is not None:
         describe(&sums, target)
-    if target is None or sums.type != type_of(adds_in) or sw_clobbers(&sums, &source, False) or overlaps_itself(target, &sums):
+    if target is None or sums.type != type_of(adds_in) or is_unsafe(target, &sums, &source):
         result = new_ordered(adds_in, kept.shape, kept.rank, &kept, &kept)
         describe(&sums, result)
     else:
@@ -86,7 +89,7 @@ def expand_grad(grad, x_shape):
     """
     cdef cnp.ndarray g = as_array(grad, True)
     cdef tuple shape = shapes.as_shape(x_shape)
-    shapes.require_broadcastable("x_shape", shape, "grad of shape", shape_of(g))
+    shapes.require_broadcastable("x_shape", shape, "grad", shape_of(g))
     if not is_numeric(g.descr):
         return _fallback.sum_to(g, shape)
     cdef cnp.ndarray result = new_shaped(g.descr, shape)

@@ -111,7 +111,9 @@ def repeat(a, repeats, axis=None, *, out=None):
 cdef int sum_each(cnp.ndarray result, cnp.ndarray grad, Repeats repeats) except -1:
     cdef sw_type kind = sw_sum_type(type_of(grad.descr))
     cdef cnp.dtype dtype = DTYPES[<int>kind]
-    cdef cnp.ndarray sums = result if same_dtype(dtype, result.descr) else new_shaped(dtype, repeats.x_shape)
+    cdef cnp.ndarray sums = result
+    if not same_dtype(dtype, result.descr):
+        sums = new_shaped(dtype, repeats.x_shape)
     grad = dense(grad, dtype)
     cdef Py_ssize_t rows, inner
     rows, inner = repeats.around_axis(grad)

@@ -109,6 +109,10 @@ cdef inline bint overlaps_itself(cnp.ndarray array, const sw_array *view) noexce
     return not cnp.PyArray_ISONESEGMENT(array) and sw_overlaps_itself(view)
 
 
+cdef inline bint is_unsafe(cnp.ndarray out, const sw_array *view, const sw_array *source) noexcept:
+    return sw_clobbers(view, source, False) or overlaps_itself(out, view)
+
+
 cdef cnp.ndarray target_for(out, cnp.dtype dtype, tuple shape, const sw_array *source):
     """Where a copy or a sort of `source` is to write: in `out` itself, if that is safe."""
     cdef Py_ssize_t sizes[SW_MAX_RANK]
@@ -116,11 +120,11 @@ cdef cnp.ndarray target_for(out, cnp.dtype dtype, tuple shape, const sw_array *s
     if out is None:
         return new_array(dtype, sizes, rank)
     cdef cnp.ndarray array = checked_out(out, sizes, rank)
-    if array.descr is not dtype and not PyArray_CanCastTypeTo(dtype, array.descr, cnp.NPY_EQUIV_CASTING):
+    if not can_cast(dtype, array.descr, cnp.NPY_EQUIV_CASTING):
         raise TypeError(f"out has dtype {array.dtype}, but must have dtype {dtype}")
     cdef sw_array view
     describe(&view, array)
-    if not same_dtype(dtype, array.descr) or sw_clobbers(&view, source, False) or overlaps_itself(array, &view):
+    if not same_dtype(dtype, array.descr) or is_unsafe(array, &view, source):
         return new_array(dtype, sizes, rank)
     return array
 

@@ -262,7 +262,7 @@ def require_broadcastable(name: str, shape: Shape, target_name: str, target: Sha
         fits = fits and (size == 1 or size == size_from_right(target, back))
     if not fits:
         raise shape_error(
-            f"{name} {shape} cannot be broadcast to {target_name} {target}.",
+            f"{name} {shape} cannot be broadcast to the shape of {target_name}, {target}.",
             "Shapes line up from the right, and only an axis of size 1 stretches.",
         )
 

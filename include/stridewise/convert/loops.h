@@ -7,7 +7,12 @@
 typedef void sw_convert_loop(char *dst, const char *src, ptrdiff_t count);
 
 struct sw_convert_loops {
-    /* NULL for the pairs with a 16-bit float that take two steps through float32. */
+    /* NULL for the pairs with a 16-bit float that take two steps, through sw_type_between. */
     sw_convert_loop *(*find)(sw_type to, sw_type from);
     sw_convert_loop *swap[9]; /* by width; these reverse the bytes of each item */
 };
+
+/* A type that rounds no item on its way, if the pair needs one. */
+SW_INLINE sw_type sw_type_between(sw_type to, sw_type from) {
+    return to == SW_BF16 && sw_width(from) >= 4 ? SW_F64 : SW_F32;
+}

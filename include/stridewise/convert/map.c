@@ -116,8 +116,9 @@ void sw_map_convert(const sw_array *dst, const sw_array *src) {
     sw_map_call call = {.loop = convert_blocks, .operands = 2, .array = {dst, src}};
     conversion how = {.width = dst->width};
     call.out_type = dst->type;
-    call.in_type =
-        dst->type == src->type || sw_loops.convert->find(dst->type, src->type) ? src->type : SW_F32;
+    call.in_type = dst->type == src->type || sw_loops.convert->find(dst->type, src->type)
+                       ? src->type
+                       : sw_type_between(dst->type, src->type);
     sw_type plain = sw_signed_type(dst->width);
     how.loop = dst->type == src->type ? sw_loops.convert->find(plain, plain)
                                       : sw_loops.convert->find(dst->type, call.in_type);

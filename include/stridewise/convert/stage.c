@@ -34,8 +34,9 @@ static void add_step(sw_stage *stage, sw_convert_loop *loop, sw_type result) {
 static void add_conversion(sw_stage *stage, sw_type to, sw_type from) {
     if (to == from) return;
     if (!sw_loops.convert->find(to, from)) {
-        add_step(stage, sw_loops.convert->find(SW_F32, from), SW_F32);
-        from = SW_F32;
+        sw_type between = sw_type_between(to, from);
+        add_step(stage, sw_loops.convert->find(between, from), between);
+        from = between;
     }
     add_step(stage, sw_loops.convert->find(to, from), to);
 }

@@ -36,7 +36,7 @@ typedef struct {
 bool sw_stage_is_direct(const sw_tiling *tiling, int operand, const sw_array *array, sw_type type,
                         sw_stage_role role);
 
-/* A tile of a stage that is not direct must fit the buffer, in either type and in float32. */
+/* A tile of a stage that is not direct must fit the buffer, in either type and any between. */
 void sw_stage_init(sw_stage *stage, const sw_tiling *tiling, int operand, const sw_array *array,
                    sw_type type, sw_stage_role role);
 
@@ -69,6 +69,7 @@ SW_INLINE double sw_stage_nanoseconds(const sw_stage *stage) {
 /* How many items of these two types a staged tile may hold. */
 SW_INLINE ptrdiff_t sw_stage_capacity(sw_type stored, sw_type type) {
     ptrdiff_t width = sw_max(sw_width(stored), sw_width(type));
-    if (stored != type && (sw_is_half(stored) || sw_is_half(type))) width = sw_max(width, 4);
-    return width == 8 ? SW_STAGE_BYTES / 8 : width == 4 ? SW_STAGE_BYTES / 4 : SW_STAGE_BYTES / 2;
+    if (stored != type && (sw_is_half(stored) || sw_is_half(type)))
+        width = sw_max(width, sw_is_float(stored) && sw_is_float(type) ? 4 : 2 * width);
+    return width >= 8 ? SW_STAGE_BYTES / 8 : width == 4 ? SW_STAGE_BYTES / 4 : SW_STAGE_BYTES / 2;
 }
