@@ -74,7 +74,7 @@ def from_tensor(tensor: Any, relabel_bfloat16: Callable[[object], bool]) -> NDAr
         return array
     import ml_dtypes
 
-    return array.view(ml_dtypes.bfloat16)
+    return array.view(np.dtype(ml_dtypes.bfloat16))
 
 
 def to_array(
