@@ -149,7 +149,7 @@ def sort_gradients(rng, most):
     axis = int(rng.integers(len(shape)))
     indices = rng.random(shape).argsort(axis)
     whole = rng.random() < 0.5
-    indices = indices if whole else indices.take(range(rng.integers(shape[axis] + 1)), axis)
+    indices = indices if whole else indices.take(range(int(shape[axis] * rng.random() ** 3)), axis)
     grad = arrays.array(rng, indices.shape, pick(rng, NUMERIC + OPAQUE[:2]), "bits")
     given = arrays.laid_out(rng, indices.astype(pick(rng, ["i8", "i4", "u8"])))
     got = run(

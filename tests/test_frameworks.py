@@ -135,6 +135,52 @@ def test_second_derivative_is_refused(framework):
         grad(framework.ops.multiply(x, x).sum(), x, create_graph=True)
 
 
+def test_gradients_accumulate_apart(framework):
+    x, y = (framework.tensor(np.ones(2), grad=True) for _ in range(2))
+    for _ in range(3):
+        framework.ops.add(x, y).sum().backward()
+    assert x.grad.tolist() == y.grad.tolist() == [3, 3]
+
+
+def test_a_saved_tensor_must_not_change(framework):
+    x, factor = framework.tensor(np.ones(2), grad=True), framework.tensor(np.ones(2))
+    result = framework.ops.multiply(x, factor).sum()
+    factor[0] = 9
+    with pytest.raises(Exception, match=r"in ?place"):
+        result.backward()
+
+
+def test_numbers_keep_their_range_beside_halves(framework):
+    result = framework.ops.divide(framework.tensor(np.float16([1000])), 1e5)
+    assert result.numpy().tolist() == np.float16([0.01]).tolist()
+
+
+def test_lazy_and_sparse_gradients(torch):
+    ops = importlib.import_module("stridewise.torch")
+    x = torch.ones(3, 2, requires_grad=True)
+    torch.sgn(ops.multiply(x, x)).sum().backward()
+    torch.nn.functional.embedding(
+        torch.tensor([1]), ops.multiply(x, x), sparse=True
+    ).sum().backward()
+    assert x.grad.tolist() == [[0, 0], [2, 2], [0, 0]]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_what_torch_would_lose_is_refused(torch):
+    ops, forward = importlib.import_module("stridewise.torch"), torch.autograd.forward_ad
+    with pytest.raises(RuntimeError, match="neither"):
+        torch.jit.trace(lambda x: ops.sort(x), torch.ones(2))
+    with forward.dual_level(), pytest.raises(RuntimeError, match="neither"):
+        ops.sort(forward.make_dual(torch.ones(2), torch.ones(2)))
+
+
+def test_the_default_dtype_is_followed(torch):
+    ops, integers = importlib.import_module("stridewise.torch"), torch.tensor([1])
+    for dtype in (torch.float64, torch.float32):
+        torch.set_default_dtype(dtype)
+        assert ops.add(integers, 1.5).dtype == dtype
+
+
 def test_functions_pickle(framework):
     for name in framework.ops.__all__:
         function = getattr(framework.ops, name)

@@ -1,6 +1,7 @@
 """Inputs as users bring them, `out`, and the dtypes that NumPy handles for us."""
 
 import pickle
+from collections import deque
 from fractions import Fraction
 
 import numpy as np
@@ -66,7 +67,7 @@ def test_every_kind_of_input_gives_a_plain_array(function, tmp_path):
 @pytest.mark.parametrize("function", UNARY + NUMERIC)
 def test_nothing_is_dropped_in_silence(function):
     masked = np.ma.array(PLAIN, mask=PLAIN == 0)
-    for given in (masked, list(masked), np.matrix(PLAIN), PLAIN.view(WithUnits)):
+    for given in (masked, list(masked), deque(masked), np.matrix(PLAIN), PLAIN.view(WithUnits)):
         with pytest.raises(TypeError, match="asarray"):
             function(given)
     with pytest.raises(TypeError, match=r"cpu\(\)"):
@@ -196,6 +197,16 @@ def test_other_numbers(dtype):
     assert np.array_equal(sw.sum(x, 1), x.sum(1))
     assert sw.expand_grad(x, (3,)).tolist() == sw.tile_grad(x, (3,), (2, 1)).tolist() == [5, 5, 5]
     assert sw.repeat_grad(x, (2, 2), [2, 1], 1).tolist() == [[4, 2], [6, 3]]
+
+
+def test_strings_of_no_width():
+    assert sw.tile(np.ndarray(3, "S0"), 200).tolist() == [b""] * 600
+    assert sw.repeat(np.ndarray(3, "U0"), 2).tolist() == [""] * 6
+
+
+def test_a_sequence_is_converted_once():
+    for a, dtype in ((deque([2**63 + 1, 1]), "u8"), ([[1, 2]], "(2,)i4"), (range(3), "f4")):
+        assert_same(sw.ascontiguousarray(a, dtype), np.ascontiguousarray(a, dtype))
 
 
 def test_times_and_fractions():

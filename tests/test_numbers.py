@@ -163,6 +163,19 @@ def test_wide_integers_round_once(isa):
         assert (sw.ascontiguousarray(a, ml_dtypes.bfloat16).astype("i8") == 2**30 + 2**23).all()
 
 
+def test_complex_sums_do_not_drift():
+    a = np.full((100_000, 2), 0.1 + 0.2j, "c8")
+    for result in (sw.sum(a, 0), sw.expand_grad(a, (2,)), sw.repeat_grad(a, (1, 2), len(a), 0)[0]):
+        np.testing.assert_allclose(result, np.full(2, 10_000 + 20_000j, "c8"), 1e-6, strict=True)
+
+
+def test_only_forward_casts_report_overflow():
+    halves = np.ones(2, "f2")
+    assert flags_of(sw.maximum, [1e300, np.nan], 1, halves.copy()) == {"overflow"}
+    assert flags_of(sw.add_grad, halves, halves, 1e10) == set()
+    assert flags_of(sw.expand_grad, np.array([np.inf, -np.inf], "g"), (1,)) == set()
+
+
 def test_known_sums():
     assert sw.sum(np.ones((4096, 2), "f2"), 0).tolist() == [4096, 4096]
     assert sw.sum(np.empty((0, 4)), 0).tolist() == [0] * 4

@@ -7,6 +7,7 @@ cdef enum:
     WEAK_COMPLEX
     KINDS
     UNRESOLVED = 255
+    LARGEST_HALF = 65504
 
 cdef struct Operand:
     int kind
@@ -43,6 +44,14 @@ cdef inline int give_type(Operand *operand, value, sw_type kind) except -1:
     if operand.kind >= WEAK_INT:
         PyArray_Pack(DTYPES[<int>kind], &operand.item, value)
         sw_view_of(&operand.view, &operand.item, kind)
+    return 0
+
+
+cdef inline int give_type_quietly(Operand *operand, value, sw_type kind) except -1:
+    if operand.kind < WEAK_INT or abs(value) <= LARGEST_HALF:
+        return give_type(operand, value, kind)
+    with np.errstate(over="ignore"):
+        give_type(operand, value, kind)
     return 0
 
 
@@ -131,8 +140,7 @@ cdef class Operation:
         x, y = read_operand(&a, x), read_operand(&b, y)
         cdef Py_ssize_t sizes[SW_MAX_RANK]
         cdef int rank = align(sizes, &a.view, &b.view, axis)
-        if type(out) is tuple and len(out) == 1:
-            out = out[0]
+        out = sole(out)
         cdef cnp.ndarray result = None if out is None else checked_out(out, sizes, rank)
         cdef sw_type kind = self.resolve(x, a.kind, y, b.kind, dtype)
         if kind == SW_OPAQUE:
@@ -156,13 +164,15 @@ cdef class Operation:
             result = new_ordered(computed, sizes, rank, &a.view, &b.view)
             describe(&to, result)
 
-        cdef bint reports = sw_is_float(to.type) and sw_operation_reports(self.number)
+        cdef bint reports = sw_is_float(to.type)
         if reports:
             take_float_flags()
         cdef PyThreadState *state = release_gil(sw_items(&to))
         status = sw_arithmetic(self.number, kind, &to, &a.view, &b.view)
         retake_gil(state)
         cdef int raised = take_float_flags() if reports else 0
+        if raised and not sw_operation_reports(self.number):
+            raised &= FE_OVERFLOW  # from a cast
         check(status)
         answer = scalar_if_0d(result) if out is None else deliver(result, out)
         report_float_flags(self.c_name, raised)
@@ -187,11 +197,10 @@ cdef class Operation:
             return None, None
         cdef sw_type kind = self.resolve(x, a.kind, y, b.kind, None)
         if kind == SW_OPAQUE or terms.type == SW_OPAQUE:
-            x, y = np.asarray(aligned(x, &a)), np.asarray(aligned(y, &b))
-            _fallback.gradients(self.name, g, x, y, [dx, dy])
+            _fallback.gradients(self.name, g, aligned(x, &a), aligned(y, &b), [dx, dy])
             return dx, dy
-        give_type(&a, x, kind)
-        give_type(&b, y, kind)
+        give_type_quietly(&a, x, kind)
+        give_type_quietly(&b, y, kind)
         if kind != SW_F64:
             kind = SW_F64 if terms.type == SW_F64 or SW_I32 <= terms.type <= SW_U64 else SW_F32
         cdef sw_array *to_dx = describe_gradient(&x_view, dx, &a)

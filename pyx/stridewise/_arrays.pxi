@@ -15,7 +15,6 @@ cdef struct DLTensorHead:
     int device[2]
     int rank
     uint8_t code
-    uint8_t bits
 
 cdef enum:
     DL_INT = 0
@@ -28,10 +27,8 @@ cdef list DTYPES = [name and np.dtype(name) for name in (*"?bBhHiIlLe", None, *"
 def relabel_bfloat16(capsule):
     """Makes a DLPack capsule of bfloat16 claim int16, which every NumPy takes."""
     cdef DLTensorHead *tensor = <DLTensorHead *>PyCapsule_GetPointer(capsule, "dltensor")
-    if tensor.code != DL_BFLOAT or tensor.bits != 16:
-        return False
-    tensor.code = DL_INT
-    return True
+    if tensor.code == DL_BFLOAT:
+        tensor.code = DL_INT
 
 
 cdef inline cnp.ndarray as_array(value, bint is_number=False, dtype=None):
@@ -82,8 +79,8 @@ cdef inline bint is_numeric(cnp.dtype dtype) except -1:
 
 
 cdef inline bint is_plain_data(cnp.dtype dtype) noexcept:
-    """Whether copying an item's bytes copies the item."""
-    return 0 <= dtype.type_num < NPY_VSTRING and not PyDataType_REFCHK(dtype)
+    """Whether copying an item's bytes copies the item. NumPy widens a string of no bytes."""
+    return 0 <= dtype.type_num < NPY_VSTRING and dtype.itemsize and not PyDataType_REFCHK(dtype)
 
 
 cdef inline bint same_dtype(cnp.dtype a, cnp.dtype b) noexcept:

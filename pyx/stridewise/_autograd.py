@@ -68,6 +68,8 @@ class Operators(ABC):
     """A subclass supplies the framework; the public methods are the functions of its module."""
 
     library: ClassVar[Any]
+    # Whether the framework copies a gradient that it was given back, before it adds to it.
+    may_pass_grads: ClassVar[bool]
 
     @staticmethod
     @abstractmethod
@@ -195,8 +197,15 @@ class Operators(ABC):
             (v.dtype, min(v.ndim, 1)) if self.is_tensor(v) else type(v) for v in operands
         ]
         if dtype is None:
-            dtype = result_dtype(self.library, name == "divide", *kinds)
+            default = self.library.get_default_dtype()
+            dtype = result_dtype(self.library, default, name == "divide", *kinds)
         operands = [v.to(dtype) if self.is_tensor(v) and v.dtype != dtype else v for v in operands]
+        if dtype in (self.library.float16, self.library.bfloat16) and not all(
+            map(self.is_tensor, operands)
+        ):
+            # The frameworks do not round a Python number to 16 bits.
+            operands = [v if self.is_tensor(v) else np.float32(v) for v in operands]
+            return self.run(name, *operands, axis=axis).to(dtype)
         return self.run(name, *operands, axis=axis)
 
     def function(self, name: str) -> Callable[..., Any]:
@@ -214,15 +223,17 @@ class Operators(ABC):
 
 
 @cache
-def result_dtype(library: Any, divides: bool, *kinds: Any) -> Any:
-    """Asks the framework, with stand-ins for the operands."""
+def result_dtype(library: Any, default: Any, divides: bool, *kinds: Any) -> Any:
+    """Asks the framework, with stand-ins for the operands. Its answer depends on `default`."""
     dtypes = {kind[0] for kind in kinds if isinstance(kind, tuple)}
     if not dtypes or not all(
         isinstance(kind, tuple) or kind in (bool, int, float) for kind in kinds
     ):
         raise TypeError("operands must be two tensors, or a tensor and a Python number")
-    if len(dtypes) == 1 and dtypes <= {library.float16, library.bfloat16}:
-        return dtypes.pop()  # Paddle has no CPU kernels to ask
+    if (len(dtypes) == 1 and dtypes <= {library.float16, library.bfloat16}) or (
+        kinds[0] == kinds[1] and not divides
+    ):
+        return dtypes.pop()  # for some of these there is no CPU kernel to ask
     x, y = (
         library.ones([1] * kind[1], dtype=kind[0]) if isinstance(kind, tuple) else kind(1)
         for kind in kinds
@@ -248,7 +259,7 @@ class Step:
         return self.operators.tensor(result)
 
     def to_save(self, operands: Sequence[Any], result: Any) -> list[Tensor]:
-        """The framework keeps these, so that it notices if they are changed in place."""
+        """The tensors that must not be changed in place before the backward pass."""
         if isinstance(result, tuple):
             return [result[1]]
         return [v for v in operands if self.pair.reads_operands and self.operators.is_tensor(v)]
@@ -267,7 +278,7 @@ class Step:
                 kept.pop(0) if isinstance(value, np.ndarray) else value for value in operands
             ]
         passed = [
-            need and passes and value.shape == g.shape
+            need and passes and self.operators.may_pass_grads and value.shape == g.shape
             for need, passes, value in zip(needs, self.pair.passes_grad, operands, strict=True)
         ]
         computed = [need and not passes for need, passes in zip(needs, passed, strict=True)]

@@ -1,5 +1,11 @@
 # expand, tile and plain copies.
 
+cdef enum:
+    # With fewer items or copies of them, an extra pass costs more than it saves.
+    LEAST_GATHERED = 256
+    LEAST_REUSE = 4
+
+
 cdef void copy_views(const sw_array *dst, const sw_array *src) noexcept:
     cdef PyThreadState *state = release_gil(sw_items(dst))
     sw_copy(dst, src)
@@ -53,6 +59,14 @@ cdef cnp.ndarray flat(cnp.ndarray array):
     return cnp.PyArray_Ravel(dense(array, array.descr), cnp.NPY_CORDER)
 
 
+cdef inline cnp.ndarray ready_for_reuse(cnp.ndarray x, cnp.ndarray result):
+    """An input that is to be copied several times is gathered only once."""
+    cdef Py_ssize_t items = cnp.PyArray_SIZE(x)
+    if LEAST_GATHERED <= items <= cnp.PyArray_SIZE(result) // LEAST_REUSE:
+        return dense(x, x.descr)
+    return x
+
+
 cdef void append_split(sw_array *large, sw_array *small, Py_ssize_t large_stride,
                        Py_ssize_t small_stride, Py_ssize_t size, Py_ssize_t copies,
                        bint copies_inside) noexcept:
@@ -87,6 +101,8 @@ cdef object expand_to(cnp.ndarray x, tuple shape, out):
     describe(&source, x)
     cdef cnp.ndarray result = target_for(out, x.descr, shapes.expanded(shape_of(x), shape), &source)
     if is_plain_data(x.descr):
+        x = ready_for_reuse(x, result)
+        describe(&source, x)
         describe(&to, result)
         copy_views(&to, &source)
     else:
@@ -131,10 +147,11 @@ def tile(A, reps, *, out=None):
     if not cnp.PyArray_SIZE(result):
         pass
     elif is_plain_data(x.descr):
+        x = ready_for_reuse(x, result)
         describe_tiles(&large, &small, result, x)
         copy_views(&large, &small)
     else:
-        transfer(result, np.tile(x, counts))
+        transfer(result, np.tile(x.astype(result.descr), counts))
     return deliver(result, out)
 
 
@@ -145,8 +162,14 @@ def ascontiguousarray(a, dtype=None):
     array([[0., 2.],
            [1., 3.]], dtype=float32)
     """
-    cdef cnp.ndarray array = as_array(a, False, dtype)
-    cdef cnp.dtype wanted = array.descr if dtype is None else as_dtype(dtype)
+    cdef cnp.dtype wanted = None if dtype is None else as_dtype(dtype)
+    cdef cnp.ndarray array
+    if wanted is None or cnp.PyArray_CheckExact(a):
+        array = as_array(a)
+    else:
+        array = as_array(a, False, wanted.base)
+    if wanted is None:
+        wanted = array.descr
     if not array.ndim:
         array = cnp.PyArray_Ravel(array, cnp.NPY_CORDER)
     if cnp.PyArray_IS_C_CONTIGUOUS(array) and same_dtype(wanted, array.descr):

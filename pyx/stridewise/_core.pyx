@@ -16,6 +16,7 @@ from libc.string cimport memcmp, memcpy, memset, strcmp
 from stridewise cimport shapes
 from stridewise._kernels cimport *
 
+import math
 import os
 import sys
 from collections import namedtuple

@@ -48,11 +48,30 @@ def scatter(out: Array, values: Array, indices: Array, axis: int) -> bool:
     return True
 
 
+def add_up(a: Array, axis: Any, dtype: Any, out: Any, keepdims: bool) -> Any:
+    """np.sum, but a complex sum is two real ones, which do not drift."""
+    from stridewise import sum as accurate_sum
+
+    dtypes = [a.dtype, *([] if out is None else [out.dtype])]
+    are_numbers = all(each.kind in "biufc" for each in dtypes)
+    wanted = np.result_type(*dtypes) if dtype is None and are_numbers else np.dtype(dtype or object)
+    if not are_numbers or wanted.char not in "FD":
+        return np.sum(a, axis, dtype, out, keepdims)
+    real = np.finfo(wanted).dtype
+    result = np.array(accurate_sum(a.real, axis, real, keepdims=keepdims), wanted.char)
+    if a.dtype.kind == "c":
+        result.imag = accurate_sum(a.imag, axis, real, keepdims=keepdims)
+    if out is None:
+        return result if result.ndim else result[()]
+    out[...] = result
+    return out
+
+
+@np.errstate(all="ignore")
 def sum_to(grad: Array, shape: tuple[int, ...]) -> Array:
     padded = (1,) * (grad.ndim - len(shape)) + shape
     axes = tuple(axis for axis, size in enumerate(padded) if size == 1)
-    dtype = None if grad.dtype.kind == "m" else grad.dtype.type
-    return np.asarray(grad.sum(axes, dtype, keepdims=True), grad.dtype).reshape(shape)
+    return np.asarray(add_up(grad, axes, None, None, True), grad.dtype).reshape(shape)
 
 
 def tile_grad(grad: Array, x_shape: tuple[int, ...], reps: tuple[int, ...]) -> Array:
@@ -63,8 +82,15 @@ def tile_grad(grad: Array, x_shape: tuple[int, ...], reps: tuple[int, ...]) -> A
     return sum_to(split, tuple(n for _, size in pairs for n in (1, size))).reshape(x_shape)
 
 
+@np.errstate(all="ignore")
 def repeat_grad(grad: Array, length: int, counts: Any, axis: int) -> Array:
+    from stridewise import repeat_grad as accurate_grad
+
     result = np.zeros((*grad.shape[:axis], length, *grad.shape[axis + 1 :]), grad.dtype)
+    if grad.dtype.char in "FD":
+        result.real = accurate_grad(grad.real, result.shape, counts, axis)
+        result.imag = accurate_grad(grad.imag, result.shape, counts, axis)
+        return result
     owners = np.repeat(np.arange(length), counts)
     np.add.at(np.moveaxis(result, axis, 0), owners, np.moveaxis(grad, axis, 0))
     return result
@@ -90,10 +116,11 @@ DERIVATIVES: dict[str, Callable[[Array, Array, Array], tuple[Array, Array]]] = {
 }
 
 
-def gradients(name: str, grad: Array, x: Array, y: Array, results: list[Array | None]) -> None:
-    """`x` and `y` are aligned for NumPy's broadcasting."""
-    with np.errstate(all="ignore"):
-        terms = DERIVATIVES[name](*(a.astype(np.longdouble) for a in (grad, x, y)))
-        for result, term, operand in zip(results, terms, (x, y), strict=True):
-            if result is not None:
-                result[...] = sum_to(np.asarray(term), operand.shape).reshape(result.shape)
+@np.errstate(all="ignore")
+def gradients(name: str, grad: Array, x: Any, y: Any, results: list[Array | None]) -> None:
+    """`x` and `y` are aligned for NumPy's broadcasting, and either may be a Python number."""
+    operands = [np.asarray(value, np.result_type(x, y)) for value in (x, y)]
+    terms = DERIVATIVES[name](*(a.astype(np.longdouble) for a in (grad, *operands)))
+    for result, term, operand in zip(results, terms, operands, strict=True):
+        if result is not None:
+            result[...] = sum_to(np.asarray(term), operand.shape).reshape(result.shape)

@@ -1,7 +1,7 @@
 """Turns whatever users bring into plain arrays, without dropping anything that it carries."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -29,11 +29,15 @@ def require_plain(kind: type, is_number: bool) -> None:
         )
 
 
+def is_sequence(value: object) -> bool:
+    return isinstance(value, (list, tuple, Sequence)) and not isinstance(value, memoryview)
+
+
 def require_plain_rows(rows: Any, depth: int) -> None:
     for kind in set(map(type, rows)):
         require_plain(kind, is_number=False)
     for row in rows if depth > 1 else ():
-        if isinstance(row, (list, tuple)):
+        if is_sequence(row):
             require_plain_rows(row, depth - 1)
 
 
@@ -57,31 +61,35 @@ class Exported:
         return self.capsule
 
 
-def from_tensor(tensor: Any, relabel_bfloat16: Callable[[object], bool]) -> NDArray[Any]:
+def from_bfloat16(tensor: Any, relabel: Callable[[object], None]) -> NDArray[Any]:
+    import ml_dtypes
+
+    capsule = tensor.__dlpack__()
+    relabel(capsule)
+    return np.asarray(np.from_dlpack(cast(Any, Exported(capsule))).view(ml_dtypes.bfloat16))
+
+
+def from_tensor(tensor: Any, relabel_bfloat16: Callable[[object], None]) -> NDArray[Any]:
     require_readable(tensor)
     if hasattr(tensor, "resolve_neg"):
-        # DLPack has no flag for PyTorch's lazy negation and conjugation.
-        tensor = tensor.resolve_conj().resolve_neg()
+        # DLPack has no flag for PyTorch's lazy negation, conjugation and zeros.
+        is_zero = tensor._is_zerotensor()
+        tensor = tensor.new_zeros(tensor.shape) if is_zero else tensor.resolve_conj().resolve_neg()
     try:
-        capsule = tensor.__dlpack__()
-        is_bfloat16 = relabel_bfloat16(capsule)
-        array: NDArray[Any] = np.from_dlpack(cast(Any, Exported(capsule)))
+        if str(getattr(tensor, "dtype", "")).endswith("bfloat16"):
+            return from_bfloat16(tensor, relabel_bfloat16)
+        return np.from_dlpack(tensor)
     except (BufferError, RuntimeError, TypeError):
         if not hasattr(tensor, "__array__"):
             raise
         return np.asarray(tensor)
-    if not is_bfloat16:
-        return array
-    import ml_dtypes
-
-    return array.view(np.dtype(ml_dtypes.bfloat16))
 
 
 def to_array(
-    value: Any, is_number: bool, dtype: Any, relabel_bfloat16: Callable[[object], bool]
+    value: Any, is_number: bool, dtype: Any, relabel_bfloat16: Callable[[object], None]
 ) -> NDArray[Any]:
     """`dtype` applies to sequences alone, which have none of their own."""
-    if isinstance(value, (list, tuple)):
+    if is_sequence(value):
         array = np.asarray(value, dtype)
         if array.ndim > 1:
             require_plain_rows(value, array.ndim - 1)

@@ -49,13 +49,14 @@ def sum(a, axis=None, dtype=None, out=None, keepdims=False):
             sw_append_axis(&kept, source.shape[i], source.strides[i])
         elif keeps:
             sw_append_axis(&kept, 1, 0)
+    out = sole(out)
     if out is not None:
         target = checked_out(out, kept.shape, kept.rank)
     cdef cnp.dtype adds_in = sum_dtype(x, dtype, target)
     if adds_in is None:
-        if out is None:
-            return np.sum(x, axis, dtype, keepdims=keeps)
-        return deliver(np.sum(x, axis, dtype, np.empty_like(target), keeps), out)
+        result = None if out is None else np.empty_like(target)
+        found = _fallback.add_up(x, axis, dtype, result, keeps)
+        return found if out is None else deliver(found, out)
 
     if target is not None:
         describe(&sums, target)

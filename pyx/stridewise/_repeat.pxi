@@ -99,8 +99,10 @@ def repeat(a, repeats, axis=None, *, out=None):
     if not cnp.PyArray_SIZE(result):
         pass
     elif not is_plain_data(x.descr):
+        x = x.astype(result.descr)
         transfer(result, x.repeat(how.count if how.counts is None else how.counts, how.axis))
     elif how.counts is None:
+        x = ready_for_reuse(x, result)
         how.describe(&large, &small, result, x)
         copy_views(&large, &small)
     else:
@@ -135,10 +137,11 @@ def repeat_grad(grad, x_shape, repeats, axis=None):
     array([3., 4.])
     """
     cdef cnp.ndarray g = as_array(grad, True)
-    cdef cnp.ndarray result = new_shaped(g.descr, shapes.as_shape(x_shape))
-    cdef cnp.ndarray dx = flat(result) if axis is None or not result.ndim else result
-    cdef Repeats how = as_repeats(repeats, shape_of(dx), axis)
+    cdef tuple shape = shapes.as_shape(x_shape)
+    cdef bint flattens = axis is None or not shape
+    cdef Repeats how = as_repeats(repeats, (math.prod(shape),) if flattens else shape, axis)
     shapes.require_shape("grad", shape_of(g), how.shape)
+    cdef cnp.ndarray result = new_shaped(g.descr, shape), dx = flat(result) if flattens else result
     cdef sw_array large, small
     if not cnp.PyArray_SIZE(g):
         clear(result)

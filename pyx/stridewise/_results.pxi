@@ -98,6 +98,11 @@ cdef cnp.ndarray as_writable(out, str name):
     return <cnp.ndarray>out
 
 
+cdef inline object sole(out):
+    """Ufuncs take their `out` in a tuple too."""
+    return out[0] if type(out) is tuple and len(out) == 1 else out
+
+
 cdef cnp.ndarray checked_out(out, const Py_ssize_t *sizes, int rank):
     cdef cnp.ndarray array = as_writable(out, "out")
     if not has_shape(array, sizes, rank):

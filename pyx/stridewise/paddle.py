@@ -27,6 +27,10 @@ __all__ = [
 ]
 
 
+def versions(tensors: list[Tensor]) -> list[int]:
+    return [tensor.inplace_version for tensor in tensors]
+
+
 class Recorded(paddle.autograd.PyLayer):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, step: Step, *operands: Any) -> Any:
@@ -34,19 +38,25 @@ class Recorded(paddle.autograd.PyLayer):  # type: ignore[misc]
         context.step = step
         context.are_tensors = [isinstance(value, paddle.Tensor) for value in operands]
         context.needs = [not getattr(value, "stop_gradient", True) for value in operands]
-        context.save_for_backward(*step.to_save(operands, result))
+        saved = step.to_save(operands, result)
+        context.save_for_backward(*saved)
+        context.versions = versions(saved)
         if isinstance(result, tuple):
             context.mark_non_differentiable(result[1])
         return result
 
     @staticmethod
     def backward(context: Any, grad: Tensor, *_: object) -> tuple[Tensor, ...]:
-        results = context.step.backward(grad, context.saved_tensor(), context.needs)
+        saved = context.saved_tensor()
+        if versions(saved) != context.versions:
+            raise RuntimeError("A tensor that the gradient needs has been changed in place.")
+        results = context.step.backward(grad, saved, context.needs)
         return tuple(compress(results, context.are_tensors))
 
 
 class PaddleOperators(Operators):
     library = paddle
+    may_pass_grads = False
     wrap = staticmethod(paddle.from_dlpack)
 
     @staticmethod

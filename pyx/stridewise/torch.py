@@ -6,6 +6,7 @@ Under `torch.compile` each call runs as it is, between the compiled parts of the
 from typing import Any
 
 import torch
+from torch.autograd.forward_ad import unpack_dual
 
 from stridewise._autograd import Operators, Step, Tensor
 
@@ -51,11 +52,19 @@ class Recorded(torch.autograd.Function):  # type: ignore[misc]
 
 class TorchOperators(Operators):
     library = torch
+    may_pass_grads = True
     wrap = staticmethod(torch.from_numpy)
 
     @staticmethod
     def wants_grad(tensor: Tensor) -> bool:
         return bool(tensor.requires_grad)
+
+    def read(self, value: Any) -> Any:
+        if self.is_tensor(value):
+            if torch.jit.is_tracing() or unpack_dual(value).tangent is not None:
+                raise RuntimeError("stridewise supports neither torch.jit.trace nor forward mode.")
+            value = value.to_dense()
+        return super().read(value)
 
     def record(self, step: Step, *operands: Any) -> Any:
         return Recorded.apply(step, *operands)

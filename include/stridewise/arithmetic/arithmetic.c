@@ -56,7 +56,10 @@ static int simplify_power(sw_map_call *call, sw_array *one) {
     sw_view_of(one, &exponent, SW_F64);
     sw_copy(one, &first);
     sw_view_of(one, &unit, SW_F64);
-    if (exponent == 0.5 && !sw_is_half(call->in_type)) return SW_OPERATION_square_root;
+    /* A root differs from a power at -0.0 and -inf, and NumPy takes one for a broadcast y only. */
+    const bool is_broadcast = !y->rank || sw_items(call->array[SW_OUT]) > 1;
+    if (exponent == 0.5 && is_broadcast && !sw_is_half(call->in_type))
+        return SW_OPERATION_square_root;
     if (exponent != 2 && exponent != 1 && exponent != -1) return SW_OPERATION_power;
     call->array[SW_Y] = exponent == 1 ? one : call->array[SW_X];
     if (exponent == -1) call->array[SW_X] = one;

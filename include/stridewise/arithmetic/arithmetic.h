@@ -11,7 +11,7 @@ int sw_operation_named(const char *name);
 sw_status sw_arithmetic(int operation, sw_type type, const sw_array *out, const sw_array *x,
                         const sw_array *y);
 
-/* Whether the floating-point flags that the operation raises mean anything. */
+/* Whether the invalid flag means anything, or only that a NaN was compared. */
 bool sw_operation_reports(int operation);
 
 /* The gradients of operation(x, y), computed in float32 or float64 and summed to the shapes of `dx`

@@ -11,7 +11,7 @@ enum {
     SW_FLOATS_ONLY = 2, /* NumPy never computes it in integers */
     SW_DIVIDES = 4,     /* an integer y must not be zero */
     SW_RAISES = 8,      /* an integer y must not be negative */
-    SW_QUIET = 16,      /* floating-point flags mean nothing */
+    SW_QUIET = 16,      /* it only compares, so raises no error */
 };
 
 /* What a derivative is made of. */

@@ -76,6 +76,6 @@ void sw_settle_narrow(int64_t *indices, const int32_t *words, ptrdiff_t count, c
 void sw_settle_wide(int64_t *words, ptrdiff_t count, const sw_rows *row, int index_bits,
                     bool exact);
 
-/* permute.c. values[r][i] = items[r][indices[r][i]] for the first `taken` of each row. */
+/* take.c. values[r][i] = items[r][indices[r][i]] for the first `taken` of each row. */
 void sw_take_rows(char *values, const sw_rows *rows, const int64_t *indices, ptrdiff_t pitch,
                   ptrdiff_t taken);

@@ -8,6 +8,7 @@
 sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_array *items, int axis,
                   bool descending, bool nans_first);
 
-/* Along `axis`, out[indices[j]] = values[j], and the rest of `out` is zero. */
+/* Along `axis`, out[indices[j]] = values[j], and the rest of `out` is zero. `values` is not empty.
+ */
 sw_status sw_scatter(const sw_array *out, const sw_array *values, const sw_array *indices,
                      int axis);

@@ -1,41 +1,17 @@
-/* Moving items by their indices: to them after a sort, and back again for its gradient. */
+/* The gradient of a sort: items go back to where their indices point. */
 #include <stdatomic.h>
 
+#include "../copy/copy.h"
 #include "../core/parallel.h"
+#include "../core/tiling.h"
 #include "batch.h"
 #include "row.h"
 #include "sort.h"
 
+/* With this many places for each value, clearing the result is most of the work. */
+enum { SPARSE_RATIO = 8 };
+
 static const double SCATTER_NANOSECONDS_PER_ITEM = 0.6;
-
-typedef struct {
-    char *values;
-    const char *items;
-    const int64_t *indices;
-    ptrdiff_t width;
-} take_job;
-
-SW_INLINE void take_of(take_job job, ptrdiff_t begin, ptrdiff_t end, ptrdiff_t width) {
-    SW_UNROLL_BY(4)
-    for (ptrdiff_t i = begin; i < end; i++)
-        memcpy(job.values + i * width, job.items + job.indices[i] * width, (size_t)width);
-}
-
-static void take_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    const take_job *job = argument;
-    SW_WITH_WIDTH(job->width, take_of, *job, begin, end);
-}
-
-void sw_take_rows(char *values, const sw_rows *rows, const int64_t *indices, ptrdiff_t pitch,
-                  ptrdiff_t taken) {
-    const ptrdiff_t width = rows->order->width;
-    for (ptrdiff_t r = 0; r < rows->rows; r++) {
-        take_job job = {values + r * taken * width, rows->items + r * rows->count * width,
-                        indices + r * pitch, width};
-        if (taken > SW_BATCH_ITEMS) sw_parallel(rows->team, taken, take_items, &job);
-        else SW_WITH_WIDTH(width, take_of, job, 0, taken);
-    }
-}
 
 enum { OUT, VALUES, INDICES };
 
@@ -95,10 +71,65 @@ static void scatter_batch(const sw_batch *batch, void *argument) {
             sw_parallel(batch->team, context->given, scatter_part, &job);
 }
 
+static bool is_plain_int64(const sw_array *array) {
+    uintptr_t offsets = (uintptr_t)array->data;
+    for (int a = 0; a < array->rank; a++) offsets |= (uintptr_t)array->strides[a];
+    return array->type == SW_I64 && !array->swapped && offsets % 8 == 0;
+}
+
+typedef struct {
+    sw_tiling tiling;
+    ptrdiff_t stride;
+    scatter_context *context;
+} sparse_job;
+
+static void scatter_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const sparse_job *job = argument;
+    const sw_axis *axes = job->tiling.plan.axis;
+    const ptrdiff_t width = job->context->width;
+    sw_tile tile;
+    for (sw_tile_seek(&tile, &job->tiling, begin); begin++ < end;
+         sw_tile_next(&tile, &job->tiling)) {
+        for (ptrdiff_t r = 0; r < tile.rows; r++) {
+            for (ptrdiff_t i = 0; i < tile.run; i++) {
+                char *at[SW_BATCH_OPERANDS];
+                for (int o = 0; o < SW_BATCH_OPERANDS; o++)
+                    at[o] = tile.data[o] + r * axes[1].stride[o] + i * axes[0].stride[o];
+                int64_t index = *(const volatile int64_t *)at[INDICES];
+                if ((uint64_t)index >= (uint64_t)job->context->count)
+                    job->context->bad_index = true;
+                else sw_copy_item(at[OUT] + index * job->stride, at[VALUES], width);
+            }
+        }
+    }
+}
+
+/* Writes straight into the result, since carrying rows of zeros through buffers would cost more. */
+static void scatter_sparsely(scatter_context *context, const sw_array *out, const sw_array *values,
+                             const sw_array *indices, int axis) {
+    sw_array view;
+    sw_view_like(&view, out, (char *)&(int64_t){0});
+    sw_copy(out, &view);
+    view = *out;
+    view.shape[axis] = 1;
+    sparse_job job = {.stride = out->strides[axis], .context = context};
+    sw_plan_init(&job.tiling.plan,
+                 (const sw_array *[]){[OUT] = &view, [VALUES] = values, [INDICES] = indices},
+                 SW_BATCH_OPERANDS);
+    sw_tiling_cut(&job.tiling, 1, SW_BATCH_ITEMS, SW_BATCH_ITEMS / job.tiling.plan.axis[0].size);
+    sw_parallel(sw_team_for(2 * SCATTER_NANOSECONDS_PER_ITEM * (double)job.tiling.plan.items),
+                job.tiling.count, scatter_tiles, &job);
+}
+
 sw_status sw_scatter(const sw_array *out, const sw_array *values, const sw_array *indices,
                      int axis) {
     scatter_context context = {out->width, out->shape[axis], values->shape[axis], false};
-    if (!context.count) return sw_items(values) ? SW_BAD_INDEX : SW_OK;
+    if (!context.count) return SW_BAD_INDEX;
+    if (context.given <= context.count / SPARSE_RATIO && out->strides[axis] != out->width &&
+        sw_is_word(out->width) && is_plain_int64(indices)) {
+        scatter_sparsely(&context, out, values, indices, axis);
+        return context.bad_index ? SW_BAD_INDEX : SW_OK;
+    }
     sw_batch_call call = {
         .operand = {[OUT] = {out, out->type, context.count, true},
                     [VALUES] = {values, out->type, context.given, false},
