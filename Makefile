@@ -92,4 +92,4 @@ test-aarch64:
 
 test-old-x86: test-kernels
 	qemu-x86_64 -cpu qemu64 build/check
-	qemu-x86_64 -cpu Nehalem $(BIN)/python -m tests.fuzz --seed 0 --trials 40
+	qemu-x86_64 -cpu SandyBridge $(BIN)/python -m tests.fuzz --seed 0 --trials 40

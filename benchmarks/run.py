@@ -6,6 +6,8 @@ import os
 import pickle
 import subprocess
 import sys
+import time
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -29,21 +31,30 @@ OURS = {
 RIVALS = ["NumPy", "NumPy, stable", *PEERS]
 # From here up, arrays are far beyond the cache, and memory sets the limit.
 LEAST_LIMITED_BYTES = 64_000_000
+# Long enough for a worker's idle threads to stop spinning.
+SPIN_SECONDS = 0.03
 
 
-def time_column(
-    python: str, column: str, cases: list[Case], rows: list[Row], budget: float
-) -> None:
-    command = [python, "-m", "benchmarks.worker", column, str(budget)]
+def time_all(columns: dict[str, str], cases: list[Case], budget: float) -> list[Row]:
+    """Each column has a process. They take turns at each case, to share the machine's moods."""
+    rows: list[Row] = [{"case": str(case), "family": case.family} for case in cases]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, env=os.environ | OURS.get(column, {}), **pipes) as worker:
-        worker.stdin.write(pickle.dumps(cases))
-        worker.stdin.close()
-        lines = (line for line in worker.stdout if line.startswith(b"{"))
-        for row, line in zip(
-            rows, tqdm(lines, column, len(cases), leave=False, disable=None), strict=True
-        ):
-            row.update(json.loads(line))
+    with ExitStack() as stack:
+        workers = []
+        for column, python in columns.items():
+            command = [python, "-m", "benchmarks.worker", column, str(budget)]
+            workers.append(
+                stack.enter_context(
+                    subprocess.Popen(command, env=os.environ | OURS.get(column, {}), **pipes)
+                )
+            )
+        for case, row in zip(tqdm(cases, leave=False, disable=None), rows, strict=True):
+            for worker in workers:
+                pickle.dump(case, worker.stdin)
+                worker.stdin.flush()
+                row |= json.loads(next(line for line in worker.stdout if line.startswith(b"{")))
+                time.sleep(SPIN_SECONDS)
+    return rows
 
 
 def ratios(row: Row, limits: dict[str, float]) -> dict[str, float]:
@@ -111,9 +122,7 @@ def main() -> None:
         columns |= dict.fromkeys([*OURS, "NumPy, out="], sys.executable)
     if options.peers:
         columns |= {"NumPy, stable": sys.executable} | dict.fromkeys(PEERS, options.peers)
-    rows: list[Row] = [{"case": str(case), "family": case.family} for case in cases]
-    for column, python in columns.items():
-        time_column(python, column, cases, rows, options.seconds)
+    rows = time_all(columns, cases, options.seconds)
     for row in rows:
         row["ratios"] = ratios(row, limits)
     report(rows)

@@ -73,5 +73,6 @@ def measure(column: str, case: Case, budget: float) -> dict[str, float]:
 
 if __name__ == "__main__":
     np.seterr(all="ignore")
-    for each in pickle.load(sys.stdin.buffer):
+    while sys.stdin.buffer.peek():
+        each = pickle.load(sys.stdin.buffer)
         print(json.dumps(measure(sys.argv[1], each, float(sys.argv[2]))), flush=True)

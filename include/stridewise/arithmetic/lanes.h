@@ -65,7 +65,7 @@ SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int r
                 if (reads >> o & 1)
                     in[o] = (LANES)sw_load_as(walk->in[o] + (i & walk->moves[o]), stored);
             if (part == SW_VALUE && !walk->stream) sw_prefetch(walk->out, i + SW_PREFETCH_BYTES);
-            if (part == SW_VALUE) sw_prefetch(walk->in[SW_X], i + SW_PREFETCH_BYTES);
+            sw_prefetch(walk->ahead, walk->ahead_offset + i);
             sw_store_as(walk->out + i, (u8v)OWN(apply)(operation, part, in, fixed), stored,
                         walk->stream);
         }

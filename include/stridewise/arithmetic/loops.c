@@ -15,8 +15,8 @@ enum {
 /* One row. An operand that repeats is read from a vector of copies, at an offset masked to zero. */
 typedef struct {
     char *out;
-    const char *in[SW_MAX_OPERANDS];
-    ptrdiff_t moves[SW_MAX_OPERANDS], bytes, head;
+    const char *in[SW_MAX_OPERANDS], *ahead;
+    ptrdiff_t moves[SW_MAX_OPERANDS], bytes, head, ahead_offset;
     bool stream;
 } row_walk;
 
@@ -34,6 +34,8 @@ SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, int reads, sw
         splats[o] = sw_splat(walk.in[o], width);
         if (block->repeats) walk.in[o] = (const char *)&splats[o];
     }
+    walk.ahead = blocks->block[blocks->ahead].data;
+    walk.ahead_offset = r * blocks->block[blocks->ahead].pitch + blocks->ahead_bytes;
     ptrdiff_t head = sw_bytes_to_boundary(walk.out);
     bool aligns = !sw_is_half(stored) && walk.bytes >= LEAST_ALIGNED_BYTES && head % width == 0;
     walk.head = aligns ? head : 0;

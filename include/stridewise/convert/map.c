@@ -18,6 +18,12 @@ typedef struct {
 
 static bool is_output(int operand) { return operand == SW_OUT || operand == SW_SECOND_OUT; }
 
+static void start_blocks(sw_blocks *blocks, const sw_map_call *call) {
+    blocks->context = call->context;
+    blocks->ahead = call->array[SW_GRAD] ? SW_GRAD : SW_X;
+    blocks->ahead_bytes = SW_PREFETCH_BYTES;
+}
+
 static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     const map_job *job = argument;
     const sw_map_call *call = job->call;
@@ -25,7 +31,7 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
     sw_stage_buffer buffers[SW_SECOND_OUT];
     for (int o = SW_X; o < inputs_end; o++) buffers[o].source = NULL;
     sw_blocks blocks;
-    blocks.context = call->context;
+    start_blocks(&blocks, call);
     sw_tile tile;
     sw_tile_seek(&tile, &job->tiling, begin);
     for (;; sw_tile_next(&tile, &job->tiling)) {
@@ -65,7 +71,7 @@ static bool run_in_place(const sw_map_call *call, const sw_plan *plan) {
     blocks.rows = plan->rank == 2 ? plan->axis[1].size : 1;
     blocks.cols = plan->axis[0].size;
     blocks.stream = false;
-    blocks.context = call->context;
+    start_blocks(&blocks, call);
     call->loop(&blocks);
     return true;
 }

@@ -10,6 +10,9 @@ typedef struct {
     sw_block block[SW_MAX_OPERANDS];
     ptrdiff_t rows, cols;
     bool stream; /* the output is better written past the cache */
+    /* The loop prefetches this operand as it goes, so far beyond the place that it has reached. */
+    int ahead;
+    ptrdiff_t ahead_bytes;
     void *context;
 } sw_blocks;
 

@@ -34,6 +34,7 @@ typedef struct {
     ptrdiff_t group_tiles, segments, segment_bytes;
     ptrdiff_t outputs, folds; /* a folded group has `folds` sums for each of its `outputs` */
     bool stream;
+    int largest_input; /* x or y if it has grad's size */
     sw_stage stage[SW_MAX_OPERANDS];
 } reduce_job;
 
@@ -52,6 +53,9 @@ static sw_block read_terms(const reduce_job *job, workspace *space, const sw_til
         if (call->array[o])
             blocks.block[o] =
                 sw_stage_read(&job->stage[o], &space->buffer[o], tile->data[in_plan[o]], tile);
+    /* Each loop prefetches for the other, so that memory is never idle. */
+    blocks.ahead = job->largest_input;
+    blocks.ahead_bytes = job->largest_input == SW_GRAD ? SW_PREFETCH_BYTES : 0;
     if (call->second_loop)
         sw_map_output(call->second_loop, &blocks, &job->stage[SW_SECOND_OUT],
                       &space->buffer[SW_OUT], tile->data[in_plan[SW_SECOND_OUT]], tile,
@@ -59,6 +63,8 @@ static sw_block read_terms(const reduce_job *job, workspace *space, const sw_til
     if (!call->loop) return blocks.block[SW_GRAD];
     blocks.block[SW_OUT] = (sw_block){space->buffer[SW_OUT].items, tile->cols * job->width, false};
     blocks.stream = false;
+    blocks.ahead = SW_GRAD;
+    blocks.ahead_bytes = 2 * SW_PREFETCH_BYTES;
     call->loop(&blocks);
     return blocks.block[SW_OUT];
 }
@@ -177,6 +183,7 @@ static void cut(reduce_job *job) {
 static void run(reduce_job *job, const sw_array *sums) {
     const sw_map_call *call = job->call;
     const ptrdiff_t items = job->tiling.plan.items;
+    job->largest_input = SW_GRAD;
     double nanoseconds =
         (SUM_NANOSECONDS_PER_BYTE + call->nanoseconds_per_byte) * (double)job->width;
     for (int o = 0; o < call->operands; o++) {
@@ -184,6 +191,7 @@ static void run(reduce_job *job, const sw_array *sums) {
         sw_stage_role role = role_of(call, o);
         sw_stage_init(&job->stage[o], &job->tiling, in_plan[o], o == SW_OUT ? sums : call->array[o],
                       role == SW_STAGE_OUT ? call->out_type : call->in_type, role);
+        if ((o == SW_X || o == SW_Y) && sw_items(call->array[o]) == items) job->largest_input = o;
         if (o != SW_OUT) nanoseconds += sw_stage_nanoseconds(&job->stage[o]);
     }
     job->stream = call->second_loop &&
@@ -208,6 +216,20 @@ static void divert(reduce_job *job, sw_array *out, sw_array *partial) {
     sw_append_axis(partial, job->segments, stride);
 }
 
+/* The commonest small sum is one short row, which needs no tiles. */
+static bool sum_one_row(const reduce_job *job) {
+    const sw_map_call *call = job->call;
+    const sw_plan *plan = &job->tiling.plan;
+    const sw_array *in = call->array[SW_GRAD], *out = call->array[SW_OUT];
+    bool is_row = plan->rank == 1 && !plan->axis[0].stride[SUMS] &&
+                  (plan->axis[0].stride[TERMS] == in->width || plan->items == 1);
+    if (!is_row || plan->items * job->width > SW_MOST_ROW_BYTES || plan->operands > 2 ||
+        in->type != call->in_type || out->type != call->out_type || in->swapped || out->swapped)
+        return false;
+    job->of_items->rows(plan->data[SUMS], (sw_block){.data = plan->data[TERMS]}, 1, plan->items);
+    return true;
+}
+
 /* Leaves `partial->data` NULL unless a second pass is due. */
 SW_NOINLINE sw_status first_pass(const sw_map_call *call, sw_array *out, sw_array *partial) {
     reduce_job job;
@@ -219,6 +241,7 @@ SW_NOINLINE sw_status first_pass(const sw_map_call *call, sw_array *out, sw_arra
     job.item_width = sw_width(call->in_type);
     job.of_sums = sw_loops.reduce->of_type[call->out_type];
     job.of_items = sw_loops.reduce->of_type[call->in_type];
+    if (sum_one_row(&job)) return SW_OK;
     cut(&job);
     if (job.segments > 1) {
         job.segment_bytes = sw_items(call->array[SW_OUT]) * job.width;

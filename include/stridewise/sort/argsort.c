@@ -31,17 +31,32 @@ static ptrdiff_t sort_wanted(char *words, ptrdiff_t width, const sw_rows *row, p
 
 static ptrdiff_t narrow_key_width(const sw_rows *rows) { return sw_max(4, rows->order->width); }
 
-static sw_prefix_map fit_narrow(const sw_rows *rows) {
+typedef struct {
+    sw_prefix_map map;
+    bool repeats; /* equal keys are common */
+} narrow_plan;
+
+static narrow_plan plan_narrow(const sw_rows *rows) {
     sw_sample sample;
     sw_sample_keys(&sample, rows, NARROW_SAMPLE);
-    return sw_fit_prefixes(&sample, 8 * (int)narrow_key_width(rows), 32,
-                           index_bits_for(rows->count));
+    const int key_bits = 8 * (int)narrow_key_width(rows);
+    return (narrow_plan){sw_fit_prefixes(&sample, key_bits, 32, index_bits_for(rows->count)),
+                         sw_sample_repeats(&sample)};
+}
+
+/* Where ties are everywhere, one look at all the items is quicker than a look at each tie. */
+SW_NOINLINE bool ties_are_true(const int64_t *indices, const int32_t *words, ptrdiff_t count,
+                               const sw_rows *rows, int index_bits) {
+    _Alignas(SW_LINE_BYTES) char sorted[SW_BATCH_ITEMS * 8];
+    sw_take_rows(sorted, rows, indices, rows->count, sw_min(count, rows->count));
+    return sw_words(rows->order->width)->ties_are_true(words, sorted, count, index_bits);
 }
 
 /* Rows of a batch or less, in 32-bit words. Twice as many fit a vector, which more than pays for
  * the ties among their short prefixes. Several rows must each fit a network. */
 SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted,
-                                const sw_prefix_map *map) {
+                                const narrow_plan *plan) {
+    const sw_prefix_map *map = &plan->map;
     enum { ROOM = SW_BATCH_ITEMS + SW_SORT_SLACK_BYTES / 4 };
     _Alignas(SW_LINE_BYTES) int32_t words[ROOM], padded[ROOM];
     const sw_word_loops *loops = sw_words(4);
@@ -61,6 +76,8 @@ SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t
     int32_t *sorted = pitch == count ? padded : words;
     if (pitch != count) loops->respace(words, count, padded, pitch, rows->rows, count, false);
     loops->unpack(indices, sorted, items, map->index_bits);
+    if (inexact && plan->repeats && rows->order->width >= 4)
+        inexact = !ties_are_true(indices, sorted, items, rows, map->index_bits);
     if (inexact) sw_settle_narrow(indices, sorted, items, rows, map->index_bits);
 }
 
@@ -113,7 +130,7 @@ static bool argsort_monotone(int64_t *indices, const sw_rows *row, ptrdiff_t wan
 void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
     const ptrdiff_t count = rows->count;
     const ptrdiff_t together = count <= sw_words(4)->network_words ? SW_ITEMS_AT_ONCE / count : 1;
-    sw_prefix_map map;
+    narrow_plan plan;
     for (ptrdiff_t r = 0; r < rows->rows; r += together) {
         sw_rows some = sw_some_rows(rows, r, together);
         int64_t *own = indices + r * count;
@@ -123,7 +140,7 @@ void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
             continue;
         }
         /* Longer rows have fewer bits to spare, and each repays a map of its own. */
-        if (r == 0 || count >= LEAST_TREND_ITEMS) map = fit_narrow(&some);
-        argsort_narrow(own, &some, wanted, &map);
+        if (r == 0 || count >= LEAST_TREND_ITEMS) plan = plan_narrow(&some);
+        argsort_narrow(own, &some, wanted, &plan);
     }
 }

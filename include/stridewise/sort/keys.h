@@ -196,6 +196,15 @@ static ptrdiff_t OWN(find_tie)(const void *words, ptrdiff_t count, int index_bit
     return i;
 }
 
+static bool OWN(ties_are_true)(const int32_t *words, const void *sorted, ptrdiff_t count,
+                               int index_bits) {
+    const WORD *items = sorted;
+    WORD differs = 0;
+    for (ptrdiff_t i = 1; i < count; i++)
+        differs |= (items[i - 1] ^ items[i]) & -(WORD) !((words[i - 1] ^ words[i]) >> index_bits);
+    return !differs;
+}
+
 static void OWN(unpack)(int64_t *indices, const void *words, ptrdiff_t count, int index_bits) {
     const UNSIGNED mask = ((UNSIGNED)1 << index_bits) - 1;
     for (ptrdiff_t i = 0; i < count; i++)

@@ -7,6 +7,8 @@ enum {
     NETWORK_VECTORS = 16,
     /* A piece and its spare place together stay in the first level of cache. */
     SPARE_BYTES = 16 << 10,
+    /* Moving more than this share of a piece one word at a time costs what narrowing gains. */
+    MENDED_DIVISOR = 8,
 };
 
 SW_INLINE sw_order fixed(const sw_order *order, ptrdiff_t width, bool is_float) {

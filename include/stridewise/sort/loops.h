@@ -47,6 +47,10 @@ typedef struct {
                         const sw_prefix_map *map);
     /* The first word whose prefix is that of the next, or `count - 1`. */
     ptrdiff_t (*find_tie)(const void *words, ptrdiff_t count, int index_bits);
+    /* Whether 32-bit words tie only where the `sorted` items, as wide as these words, are
+     * identical. */
+    bool (*ties_are_true)(const int32_t *words, const void *sorted, ptrdiff_t count,
+                          int index_bits);
     /* Widens the indices in `words`, which may be `indices`. */
     void (*unpack)(int64_t *indices, const void *words, ptrdiff_t count, int index_bits);
 } sw_word_loops;

@@ -63,8 +63,11 @@ static ptrdiff_t OWN(partition)(void *words, ptrdiff_t count, int64_t wide_pivot
         const ptrdiff_t step = from_low ? STEP : -STEP;
         low += from_low * BLOCK;
         high -= !from_low * BLOCK;
-        SW_UNROLL
-        for (int i = 0; i < BLOCK / STEP; i++) OWN(distribute)(&gap, src + i * step, STEP, pivot);
+        SW_UNROLL_BY(4)
+        for (int i = 0; i < BLOCK / STEP; i++, src += step) {
+            if (STEP > 1) sw_prefetch(src, step * (SW_PREFETCH_BYTES / SW_VECTOR_BYTES * WIDTH));
+            OWN(distribute)(&gap, src, STEP, pivot);
+        }
     }
     memcpy(aside + 2 * BLOCK, low, (size_t)(high - low) * WIDTH);
     return gap.left - first + OWN(split)(gap.left, aside, gap.right - gap.left, pivot);
@@ -90,15 +93,67 @@ static int64_t OWN(median)(const void *words, ptrdiff_t count) {
     return sample[SAMPLE / 2];
 }
 
+typedef struct {
+    _Alignas(SW_LINE_BYTES) WORD room[SPARE_BYTES / WIDTH];
+    bool narrows; /* until that fails once */
+} OWN(workspace);
+
+#if BITS == 64
+/* A small piece has a small range, so 32-bit words can stand in for its own, and sort in half the
+ * time. Insertion mends the few that tie. If they are many this gives up, and returns false. */
+SW_NOINLINE bool sort_narrowed(int64_t *restrict words, ptrdiff_t count, int64_t *restrict copy) {
+    _Alignas(SW_LINE_BYTES) int32_t narrow[SPARE_BYTES / WIDTH];
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        low = sw_min(low, words[i]);
+        high = sw_max(high, words[i]);
+    }
+    const int index_bits = sw_bit_length((uint64_t)count - 1), mask = (1 << index_bits) - 1;
+    const int shift = (int)sw_max(0, sw_bit_length((uint64_t)(high - low)) - (32 - index_bits));
+    for (int i = 0; i < count; i++) {
+        copy[i] = words[i];
+        narrow[i] = (int32_t)((uint32_t)((uint64_t)(words[i] - low) >> shift) << index_bits) ^
+                    INT32_MIN ^ i;
+    }
+    sort_32(narrow, count, 0, count);
+    SW_UNROLL_BY(4)
+    for (ptrdiff_t i = 0; i < count; i++) words[i] = copy[narrow[i] & mask];
+
+    ptrdiff_t moves_left = count / MENDED_DIVISOR;
+    for (ptrdiff_t i = 1; shift && i < count && moves_left > 0; i++) {
+        for (uint32_t falls; i + LANES <= count; i += LANES) {
+            if (!(falls = sw_above(sw_load(words + i - 1), sw_load(words + i), WIDTH))) continue;
+            i += __builtin_ctz(falls);
+            break;
+        }
+        if (i == count) break;
+        int64_t word = words[i];
+        ptrdiff_t place = i;
+        for (; place && words[place - 1] > word; place--, moves_left--)
+            words[place] = words[place - 1];
+        words[place] = word;
+    }
+    return moves_left > 0;
+}
+#endif
+
 /* A piece lies at `words` and belongs at `home`. Once it is small it has a `spare` place too, and
  * moves between the two, which is quicker than partitioning in place. */
-static void OWN(quicksort)(WORD *words, WORD *spare, WORD *home, sw_piece piece, WORD *room) {
+static void OWN(quicksort)(WORD *words, WORD *spare, WORD *home, sw_piece piece,
+                           OWN(workspace) * space) {
     while (sw_piece_needs_work(&piece)) {
         if (piece.count <= NETWORK_WORDS) {
             OWN(sort_few)(home, words, piece.count);
             return;
         }
-        if (!spare && piece.count * WIDTH <= SPARE_BYTES) spare = room;
+        if (!spare && piece.count * WIDTH <= SPARE_BYTES) {
+#if BITS == 64
+            if (space->narrows && piece.from <= 0 && piece.to >= piece.count &&
+                (space->narrows = sort_narrowed(words, piece.count, space->room)))
+                return;
+#endif
+            spare = space->room;
+        }
         WORD guess =
             spare ? OWN(rough_median)(words, piece.count) : (WORD)OWN(median)(words, piece.count);
         WORD pivot = (WORD)sw_piece_pivot(&piece, guess);
@@ -111,7 +166,7 @@ static void OWN(quicksort)(WORD *words, WORD *spare, WORD *home, sw_piece piece,
         } else {
             lesser = OWN(partition)(words, piece.count, pivot);
         }
-        OWN(quicksort)(words, spare, home, sw_piece_cut(&piece, lesser, pivot), room);
+        OWN(quicksort)(words, spare, home, sw_piece_cut(&piece, lesser, pivot), space);
         words += lesser;
         home += lesser;
         if (spare) spare += lesser;
@@ -120,8 +175,9 @@ static void OWN(quicksort)(WORD *words, WORD *spare, WORD *home, sw_piece piece,
 }
 
 static void OWN(sort)(void *words, ptrdiff_t count, ptrdiff_t from, ptrdiff_t to) {
-    _Alignas(SW_LINE_BYTES) WORD room[SPARE_BYTES / WIDTH];
-    OWN(quicksort)(words, NULL, words, sw_whole_piece(count, from, to, WIDTH), room);
+    OWN(workspace) space;
+    space.narrows = true;
+    OWN(quicksort)(words, NULL, words, sw_whole_piece(count, from, to, WIDTH), &space);
 }
 
 #undef STEP

@@ -7,7 +7,8 @@
 #include "row.h"
 
 enum {
-    /* Keys are looked up this many at a time, so that their cache misses overlap. */
+    /* Keys are looked up this many at a time, so that their cache misses overlap, and up to the
+     * second number while ties are dense and in order. */
     WINDOW = 16,
     GATHERED = 256,
     /* A stretch is unpacked while its search for ties still has it in cache. */
@@ -112,18 +113,22 @@ SW_INLINE void settle_ties(int64_t *indices, const void *words, ptrdiff_t width,
                            ptrdiff_t length, tie_context context) {
     const int bits = context.index_bits;
     const char *const items = context.row.items;
-    ptrdiff_t settled = 0, row_start = 0;
+    ptrdiff_t settled = 0, row_start = 0, window = WINDOW;
     for (ptrdiff_t i = 0; i + 1 < count;) {
-        i += sw_words(width)->find_tie((const char *)words + i * width, count - i, bits);
+        ptrdiff_t skipped =
+            sw_words(width)->find_tie((const char *)words + i * width, count - i, bits);
+        i += skipped;
+        if (skipped > WINDOW) window = WINDOW;
         while (i >= row_start + length) row_start += length;
         context.row.items = items + row_start * context.row.order->width;
-        const ptrdiff_t row_end = row_start + length, looked = sw_min(WINDOW, row_end - i);
-        int64_t keys[WINDOW];
+        const ptrdiff_t row_end = row_start + length, looked = sw_min(window, row_end - i);
+        int64_t keys[GATHERED];
         gather(keys, indices + i, looked, &context);
         ptrdiff_t in_order = 1;
         while (in_order < looked && keys[in_order - 1] <= keys[in_order]) in_order++;
         if (in_order == looked) {
             i += looked - (i + looked < row_end);
+            window = sw_min(2 * window, GATHERED);
             continue;
         }
         ptrdiff_t end = i + in_order, begin = end, floor = sw_max(settled, row_start);
@@ -132,6 +137,7 @@ SW_INLINE void settle_ties(int64_t *indices, const void *words, ptrdiff_t width,
         while (end < row_end && prefix_at(words, end, width, bits) == prefix) end++;
         settle_run(indices + begin, end - begin, &context);
         i = settled = end;
+        window = WINDOW;
     }
 }
 

@@ -29,6 +29,7 @@ static const sw_word_loops OWN(loops) = {
 #if BITS >= 32
     .pack_narrow = OWN(pack_narrow),
     .find_tie = OWN(find_tie),
+    .ties_are_true = OWN(ties_are_true),
     .unpack = OWN(unpack),
 #endif
 };
