@@ -7,6 +7,13 @@ cdef int sum_views(const sw_array *out, const sw_array *source, sw_type kind) ex
     return check(status)
 
 
+cdef int sum_copies(const sw_array *small, const sw_array *large) except -1:
+    if sw_items(small) != sw_items(large):
+        return sum_views(small, large, large.type)
+    copy_views(small, large)
+    return 0
+
+
 cdef int clear(cnp.ndarray array) except -1:
     return transfer(array, np.zeros((), array.descr))
 
@@ -97,7 +104,7 @@ def expand_grad(grad, x_shape):
     cdef sw_array large, small
     describe(&large, g)
     describe(&small, result)
-    sum_views(&small, &large, large.type)
+    sum_copies(&small, &large)
     return result
 
 
@@ -116,7 +123,7 @@ def tile_grad(grad, x_shape, reps):
         clear(result)
     elif is_numeric(g.descr):
         describe_tiles(&large, &small, g, result)
-        sum_views(&small, &large, large.type)
+        sum_copies(&small, &large)
     else:
         transfer(result, _fallback.tile_grad(g, shape, counts))
     return result

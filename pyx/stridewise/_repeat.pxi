@@ -150,7 +150,7 @@ def repeat_grad(grad, x_shape, repeats, axis=None):
         transfer(dx, _fallback.repeat_grad(g, dx.shape[how.axis], counts, how.axis))
     elif how.counts is None:
         how.describe(&large, &small, g, dx)
-        sum_views(&small, &large, large.type)
+        sum_copies(&small, &large)
     else:
         sum_each(dx, g, how)
     return result

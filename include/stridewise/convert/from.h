@@ -7,7 +7,7 @@ SW_INLINE void OWN(convert)(char *restrict dst, const char *restrict src, ptrdif
     for (ptrdiff_t i = 0; i < count; i++) {
         FROM item;
         memcpy(&item, src + i * sizeof item, sizeof item);
-        if (SW_JOIN(SW, NAME) == SW_BOOL) item = item != 0;
+        if (SW_JOIN(SW, NAME) == SW_BOOL) item = item < 1 ? item : 1;
         /* C leaves a float that is out of range undefined. Going through a signed type of 32 or 64
          * bits gives the same result at every vector width. */
         switch (to) {

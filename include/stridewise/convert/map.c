@@ -13,6 +13,7 @@ typedef struct {
     const sw_map_call *call;
     sw_tiling tiling;
     bool stream;
+    bool is_one_row; /* in place, so that tiles which follow one another make one */
     sw_stage stage[SW_MAX_OPERANDS];
 } map_job;
 
@@ -37,6 +38,11 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
     for (;; sw_tile_next(&tile, &job->tiling)) {
         blocks.rows = tile.rows;
         blocks.cols = tile.cols;
+        if (job->is_one_row) {
+            blocks.cols =
+                sw_min(end * job->tiling.run, job->tiling.plan.items) - begin * job->tiling.run;
+            begin = end - 1;
+        }
         for (int o = SW_X; o < inputs_end; o++)
             if (call->array[o])
                 blocks.block[o] = sw_stage_read(&job->stage[o], &buffers[o], tile.data[o], &tile);
@@ -52,24 +58,31 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
     if (job->stream) sw_loops.copy->fence();
 }
 
-/* Most small calls are one matrix that the loop can use where it lies. */
-static bool run_in_place(const sw_map_call *call, const sw_plan *plan) {
+/* Most small calls are one matrix of the loop's own types, which needs no tiles or stages. */
+SW_NOINLINE bool run_untiled(const sw_map_call *call, const sw_plan *plan) {
     if (plan->items > (plan->rank == 1 ? MOST_UNTILED_ITEMS : SW_TINY_ITEMS) || plan->rank > 2 ||
         call->second_loop)
         return false;
+    _Alignas(SW_LINE_BYTES) char gathered[SW_SECOND_OUT][SW_TINY_ITEMS * 8];
     sw_blocks blocks;
+    blocks.rows = plan->rank == 2 ? plan->axis[1].size : 1;
+    blocks.cols = plan->axis[0].size;
     for (int o = 0; o < call->operands; o++) {
         const sw_array *array = call->array[o];
         if (!array) continue;
         const ptrdiff_t step = plan->axis[0].stride[o];
-        if (array->type != (o == SW_OUT ? call->out_type : call->in_type) || array->swapped ||
-            (step && step != array->width))
+        if (array->type != (o == SW_OUT ? call->out_type : call->in_type) || array->swapped)
             return false;
         blocks.block[o] =
             (sw_block){plan->data[o], plan->rank == 2 ? plan->axis[1].stride[o] : 0, !step};
+        if (!step || step == array->width) continue;
+        if (o == SW_OUT || plan->items > SW_TINY_ITEMS) return false;
+        const ptrdiff_t pitch = blocks.cols * array->width;
+        const sw_move_axis axes[2] = {{blocks.cols, array->width, step},
+                                      {blocks.rows, pitch, blocks.block[o].pitch}};
+        sw_move_few(gathered[o], plan->data[o], axes, array->width);
+        blocks.block[o] = (sw_block){gathered[o], pitch, false};
     }
-    blocks.rows = plan->rank == 2 ? plan->axis[1].size : 1;
-    blocks.cols = plan->axis[0].size;
     blocks.stream = false;
     start_blocks(&blocks, call);
     call->loop(&blocks);
@@ -81,13 +94,14 @@ void sw_map(const sw_map_call *call) {
     job.call = call;
     sw_plan_init(&job.tiling.plan, call->array, call->operands);
     const ptrdiff_t items = job.tiling.plan.items, width = sw_width(call->out_type);
-    if (!items || run_in_place(call, &job.tiling.plan)) return;
+    if (!items || run_untiled(call, &job.tiling.plan)) return;
     ptrdiff_t capacity = SW_STAGE_BYTES;
     for (int o = 0; o < call->operands; o++) {
         sw_type type = is_output(o) ? call->out_type : call->in_type;
         if (call->array[o])
             capacity = sw_min(capacity, sw_stage_capacity(call->array[o]->type, type));
     }
+    job.is_one_row = job.tiling.plan.rank == 1 && !call->second_loop;
     sw_tiling_fit(&job.tiling, width, capacity);
     double nanoseconds = call->nanoseconds_per_byte * (double)width;
     for (int o = 0; o < call->operands; o++) {
@@ -95,6 +109,7 @@ void sw_map(const sw_map_call *call) {
         sw_stage_init(&job.stage[o], &job.tiling, o, call->array[o],
                       is_output(o) ? call->out_type : call->in_type,
                       is_output(o) ? SW_STAGE_OUT : SW_STAGE_IN);
+        job.is_one_row &= job.stage[o].direct;
         nanoseconds += sw_stage_nanoseconds(&job.stage[o]);
     }
     const sw_array *out = call->array[SW_OUT];

@@ -5,8 +5,13 @@
 #include "../core/parallel.h"
 #include "mover.h"
 
-/* Both sides of a tile this size stay in the first two levels of cache while it is rearranged. */
-enum { TILE_BYTES = 32 << 10 };
+enum {
+    /* Both sides of a tile this size stay in the first two levels of cache while it is rearranged.
+     */
+    TILE_BYTES = 32 << 10,
+    /* So few items are moved one by one in the time that choosing a better loop takes. */
+    FEW_ITEMS = 64,
+};
 
 typedef struct {
     sw_tiling tiling;
@@ -29,6 +34,15 @@ static void copy_bytes(const sw_array *dst, const sw_array *src) {
     sw_plan_init(&job.tiling.plan, (const sw_array *[]){dst, src}, 2);
     ptrdiff_t items = job.tiling.plan.items, bytes = items * dst->width;
     if (!bytes) return;
+    const sw_plan *plan = &job.tiling.plan;
+    if (items <= FEW_ITEMS && bytes <= TILE_BYTES && plan->rank <= 2) {
+        sw_move_axis axes[2] = {{0}, {.size = 1}};
+        for (int a = 0; a < plan->rank; a++)
+            axes[a] = (sw_move_axis){plan->axis[a].size, plan->axis[a].stride[0],
+                                     plan->axis[a].stride[1]};
+        sw_move_few(plan->data[0], plan->data[1], axes, dst->width);
+        return;
+    }
     sw_tiling_fit(&job.tiling, dst->width,
                   bytes <= TILE_BYTES ? items : sw_max(1, TILE_BYTES / dst->width));
     sw_box box;

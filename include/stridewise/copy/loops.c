@@ -261,7 +261,8 @@ static void move_shuffled(char *dst, const char *src, const sw_move_axis axes[2]
 #define move_shuffled NULL
 #endif
 
-/* Each count is read once and clamped, since another thread may be changing it. */
+/* Each count is read once and clamped, since another thread may be changing it. While there is
+ * room, a store may run on into the next item's place. */
 SW_INLINE void repeat_of(char *dst, ptrdiff_t room, const char *src, ptrdiff_t items,
                          const volatile int64_t *counts, int64_t first, ptrdiff_t width) {
     bool splats = __builtin_constant_p(width);
@@ -271,7 +272,10 @@ SW_INLINE void repeat_of(char *dst, ptrdiff_t room, const char *src, ptrdiff_t i
         if (splats && count * width <= V && room * width >= V) sw_store(dst, sw_splat(src, width));
         else if (splats)
             write_row(dst, NULL, sw_splat(src, width), width, count * width, false, false);
-        else
+        else if (width <= V && (room - count + 1) * width >= V) {
+            const u8v item = sw_load_part(src, width, (u8v){0});
+            for (ptrdiff_t c = 0; c < count; c++) sw_store(dst + c * width, item);
+        } else
             for (ptrdiff_t c = 0; c < count; c++) copy_row(dst + c * width, src, width, false);
         dst += count * width;
         room -= count;

@@ -12,7 +12,7 @@ enum {
     /* A smaller source is likely to be in the second level of cache already. */
     LEAST_PREFETCHED_BYTES = 1 << 20,
     /* Preparing one vector of a shuffle takes about as long as moving this many single items. */
-    ITEMS_PER_PREPARED_VECTOR = 256,
+    ITEMS_PER_PREPARED_VECTOR = 1024,
 };
 
 /* Rough costs in cache, which decide only whether threads are worth starting. */
@@ -88,9 +88,10 @@ static sw_move_loop *choose_loop(sw_mover *mover, ptrdiff_t items) {
     int along = dense_axis(&mover->box, width, false),
         across = dense_axis(&mover->box, width, true);
     bool transposes = sw_is_word(width) && along >= 0 && across >= 0 && along != across;
-    /* A shuffle must take fewer steps for a vector than the loop that would run instead. */
-    ptrdiff_t per_step = transposes ? SQUARE_BYTES : splats ? inner->size * width : width;
-    int most_windows = (int)sw_ceil_div(loops->vector_bytes, sw_max(per_step, 2));
+    /* A shuffle must beat the loop that would run instead. A window costs about two single items.
+     */
+    ptrdiff_t per_step = transposes ? SQUARE_BYTES : splats ? inner->size * width : 2 * width;
+    int most_windows = (int)sw_ceil_div(loops->vector_bytes, per_step);
     if (width < loops->vector_bytes && choose_shuffle(mover, items, most_windows))
         return loops->shuffle;
     if (transposes) {
@@ -141,4 +142,12 @@ void sw_move(const sw_mover *mover, char *dst, const char *src, ptrdiff_t run, p
         if (a == mover->row_axis) axes[a].size = sw_min(axes[a].size, rows);
     }
     walk(mover, axes, mover->box.rank - 1, dst, src);
+}
+
+void sw_move_few(char *dst, const char *src, const sw_move_axis axes[2], ptrdiff_t width) {
+    sw_move_setup setup;
+    setup.width = width;
+    setup.stream = false;
+    bool is_dense = axes[0].dst == width && axes[0].src == width;
+    (is_dense ? sw_loops.copy->rows : sw_loops.copy->items)(dst, src, axes, &setup);
 }

@@ -25,5 +25,8 @@ void sw_box_of(sw_box *box, const sw_tiling *tiling, int dst, int src);
 void sw_mover_init(sw_mover *mover, const sw_box *box, ptrdiff_t width, ptrdiff_t items,
                    sw_extent readable, bool stream);
 
+/* Moves a matrix too small to repay a mover. */
+void sw_move_few(char *dst, const char *src, const sw_move_axis axes[2], ptrdiff_t width);
+
 /* Moves one tile, which may have a shorter run or fewer rows than the box. */
 void sw_move(const sw_mover *mover, char *dst, const char *src, ptrdiff_t run, ptrdiff_t rows);

@@ -2,6 +2,9 @@
 
 #include "../core/tiling.h"
 
+/* The last period of a run goes slowly, so a run must have several. */
+enum { LEAST_PERIODS = 3 };
+
 /* Walks the destination's bytes in order, and tells where each comes from. */
 typedef struct {
     const sw_move_axis *axes;
@@ -67,6 +70,8 @@ bool sw_shuffle_plan(sw_shuffle *shuffle, const sw_move_axis *axes, int cell_axe
         if (axes[a + 1].dst != axes[a].dst * axes[a].size) return false;
     ptrdiff_t cell_bytes = axes[cell_axes].dst, shared = sw_min(cell_bytes & -cell_bytes, lanes);
     if (cell_bytes / shared > sw_min(most_vectors, SW_MAX_SHUFFLE_STEPS)) return false;
+
+    if (axes[cell_axes].size < LEAST_PERIODS * lanes / shared) return false;
 
     shuffle->vectors = (int)(cell_bytes / shared);
     shuffle->advance = lanes / shared * axes[cell_axes].src;

@@ -9,8 +9,6 @@ enum {
     LEAST_COLUMNS = 64,
     /* Unfolding at the end takes about as long as summing this many items. */
     LEAST_FOLDED_ITEMS = 512,
-    /* So many cells are whole vectors, whatever their size. */
-    MOST_FOLDS = SW_SUM_LANE_BYTES / 4,
 };
 
 static bool is_summed(const sw_plan *plan, int axis) { return !plan->axis[axis].stride[1]; }
@@ -26,6 +24,16 @@ static sw_sum_mode cut_columns(sw_tiling *tiling, int col_axes, ptrdiff_t cell,
     rows = sw_min(sw_max(rows, SW_TREE_ROWS), plan->axis[col_axes].size);
     sw_tiling_cut(tiling, col_axes, capacity / (cell * rows), rows);
     return SW_DOWN_COLUMNS;
+}
+
+/* The `kept` axes make a `cell`, and summed axes follow it until the row is long enough. */
+static sw_sum_mode cut_folded(sw_tiling *tiling, int kept, ptrdiff_t cell, ptrdiff_t capacity) {
+    const sw_axis *axis = tiling->plan.axis;
+    int run = kept;
+    while (run + 1 < SW_MAX_COL_AXES && cell * axis[run].size < LEAST_FOLDED_ITEMS)
+        cell *= axis[run++].size;
+    sw_tiling_cut(tiling, run + 1, capacity / cell, 1);
+    return SW_FOLDED;
 }
 
 sw_sum_mode sw_cut_sum(sw_tiling *tiling, ptrdiff_t width, ptrdiff_t capacity) {
@@ -47,9 +55,10 @@ sw_sum_mode sw_cut_sum(sw_tiling *tiling, ptrdiff_t width, ptrdiff_t capacity) {
             cell *= size;
         } else if (kept && cell * size >= LEAST_FOLDED_ITEMS) {
             sw_plan_move_axis(plan, a, kept);
-            sw_tiling_cut(tiling, kept + 1, capacity / cell / MOST_FOLDS * MOST_FOLDS, 1);
-            return SW_FOLDED;
+            return cut_folded(tiling, kept, cell, capacity);
         }
     }
+    if (cell < LEAST_COLUMNS && plan->items >= LEAST_FOLDED_ITEMS)
+        return cut_folded(tiling, kept, cell, capacity);
     return cut_columns(tiling, kept, cell / plan->axis[kept - 1].size, capacity);
 }

@@ -7,7 +7,7 @@
 typedef enum {
     SW_ALONG_ROWS,   /* the columns are summed axes, so each row of a tile gives one number */
     SW_DOWN_COLUMNS, /* the columns are kept axes, and the rows are summed */
-    SW_FOLDED,       /* a short kept cell and a summed run: one row, folded to whole vectors */
+    SW_FOLDED,       /* a few kept items, then summed axes: one row, folded to whole vectors */
 } sw_sum_mode;
 
 /* `capacity` is the most items in a tile, of `width` bytes each. */

@@ -147,6 +147,11 @@ static void cut(reduce_job *job) {
         if (call->array[o])
             capacity = sw_min(capacity, sw_stage_capacity(call->array[o]->type, call->out_type));
     job->mode = sw_cut_sum(tiling, job->width, capacity);
+    job->outputs = 1;
+    for (const sw_axis *axis = tiling->plan.axis; job->mode == SW_FOLDED && axis->stride[SUMS];
+         axis++)
+        job->outputs *= axis->size;
+
     /* Outputs are summed apart, so a tile may hold more of them without changing any result. That
      * makes longer stretches of memory, but only a tile that needs no buffer has the room. */
     const sw_axis *run_axis = &tiling->plan.axis[tiling->col_axes - 1], *row_axis = run_axis + 1;
@@ -155,7 +160,7 @@ static void cut(reduce_job *job) {
     if (job->mode == SW_ALONG_ROWS && run == run_axis->size && row_axis->stride[SUMS])
         rows = sw_min(sw_max(rows, LEAST_DIRECT_ROWS), row_axis->size);
     const ptrdiff_t tile_outputs = job->mode == SW_DOWN_COLUMNS ? tiling->cell * run
-                                   : job->mode == SW_FOLDED     ? tiling->cell
+                                   : job->mode == SW_FOLDED     ? job->outputs
                                    : row_axis->stride[SUMS]     ? rows
                                                                 : 1;
     if ((run > tiling->run || rows > tiling->rows) && !call->loop && !call->second_loop &&
@@ -164,7 +169,6 @@ static void cut(reduce_job *job) {
     job->group_tiles = sw_tiling_group_by(tiling, SUMS);
 
     bool sums_rows = tiling->rows > 1 && !tiling->plan.axis[tiling->col_axes].stride[SUMS];
-    job->outputs = job->mode == SW_FOLDED ? tiling->cell : 1;
     const ptrdiff_t lanes = SW_SUM_LANE_BYTES / job->width;
     job->folds = job->mode == SW_FOLDED || (job->mode == SW_ALONG_ROWS && sums_rows)
                      ? lanes / sw_min(lanes, job->outputs & -job->outputs)
