@@ -20,11 +20,15 @@ cdef enum:
 
 cdef inline PyThreadState *release_gil(Py_ssize_t items) noexcept:
     """Cython does not know of this, so only C values may be used until `retake_gil`."""
-    return PyEval_SaveThread() if items >= LEAST_ITEMS_WITHOUT_GIL else NULL
+    if items < LEAST_ITEMS_WITHOUT_GIL:
+        return NULL
+    sw_count_callers(1)
+    return PyEval_SaveThread()
 
 
 cdef inline void retake_gil(PyThreadState *state) noexcept:
     if state:
+        sw_count_callers(-1)
         PyEval_RestoreThread(state)
 
 

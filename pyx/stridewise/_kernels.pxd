@@ -45,6 +45,7 @@ cdef extern from "stridewise/core/parallel.h" nogil:
     int sw_openmp_version()
     int sw_get_threads()
     void sw_set_threads(int count)
+    void sw_count_callers(int change)
     void sw_insist_on_teams(bint insist)
 
 cdef extern from "stridewise/core/memory.h" nogil:

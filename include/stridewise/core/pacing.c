@@ -1,6 +1,9 @@
+#define _GNU_SOURCE /* RUSAGE_THREAD */
+
 #include "pacing.h"
 
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum {
@@ -19,6 +22,8 @@ enum {
     SHORTEST_SPELL = 8 * MILLISECOND,
     LONGEST_SPELL = 1000 * MILLISECOND,
     SPELL_GROWTH = 4,
+    /* When the caller is pushed off its core, another process waits while our workers spin. */
+    TIME_SLICE = 4 * MILLISECOND,
 };
 
 static _Atomic int64_t last_wanted, serial_until;
@@ -37,10 +42,23 @@ bool sw_pacing_allows(double nanoseconds) {
     return now >= serial_until && (in_a_loop || nanoseconds >= WORTH_WAKING);
 }
 
+/* How often this thread has lost its core in the current stretch of calls. Asking takes a system
+ * call, so it is done once a time slice. */
+static int64_t preemptions(int64_t start, int64_t now) {
+    static _Thread_local int64_t asked_at, known;
+    if (now - asked_at < TIME_SLICE) return 0;
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    int64_t recent = start - asked_at < 4 * TIME_SLICE ? usage.ru_nivcsw - known : 0;
+    asked_at = now;
+    known = usage.ru_nivcsw;
+    return recent;
+}
+
 void sw_pacing_record(int64_t start, double alone) {
     int64_t now = sw_now();
     atomic_store_explicit(&last_wanted, now, memory_order_relaxed);
-    credit += (int64_t)alone - (now - start);
+    credit += (int64_t)alone - (now - start) - preemptions(start, now) * TIME_SLICE;
     if (credit >= MOST_CREDIT) {
         credit = MOST_CREDIT;
         spell = 0;

@@ -7,6 +7,7 @@ int sw_openmp_version(void) { return 0; }
 int sw_get_threads(void) { return 1; }
 void sw_set_threads(int count) {}
 int sw_team_for(double nanoseconds) { return 1; }
+void sw_count_callers(int change) {}
 void sw_insist_on_teams(bool insist) {}
 
 void sw_parallel(int team, ptrdiff_t count, sw_task *task, void *job) {
@@ -26,7 +27,7 @@ void sw_parallel(int team, ptrdiff_t count, sw_task *task, void *job) {
 enum { CLAIMS_PER_THREAD = 16 };
 
 static int openmp_default;
-static atomic_int chosen_threads = 1;
+static atomic_int chosen_threads = 1, callers;
 static atomic_bool threads_usable, team_at_work, insisting;
 
 /* OpenMP's count for this thread as we last left it. Any other value is threadpoolctl's wish. */
@@ -56,6 +57,7 @@ static void before_fork(void) {
 static void in_child(void) {
     threads_usable = threads_usable && pool_dismissed;
     team_at_work = false;
+    callers = 0;
 }
 
 void sw_parallel_init(int most, bool usable) {
@@ -79,13 +81,14 @@ void sw_set_threads(int count) {
     chosen_threads = openmp_baseline = count;
 }
 
+void sw_count_callers(int change) { callers += change; }
 void sw_insist_on_teams(bool insist) { insisting = insist; }
 
 int sw_team_for(double nanoseconds) {
     if (insisting) return sw_get_threads();
     if (nanoseconds < SW_LEAST_TEAM_NANOSECONDS || team_at_work) return 1;
     int team = sw_get_threads();
-    return team > 1 && sw_pacing_allows(nanoseconds) ? team : 1;
+    return team > sw_max(1, callers) && sw_pacing_allows(nanoseconds) ? team : 1;
 }
 
 static void *do_nothing(void *argument) { return argument; }

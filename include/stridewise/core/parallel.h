@@ -20,6 +20,9 @@ void sw_set_threads(int count);
 /* How many threads a job deserves that would take one thread about this long: all, or one. */
 int sw_team_for(double nanoseconds);
 
+/* Counts the threads that are inside a call, `change` being 1 or -1. */
+void sw_count_callers(int change);
+
 /* For tests: while set, every job gets all threads, however small it is or busy the machine. */
 void sw_insist_on_teams(bool insist);
 
