@@ -47,7 +47,7 @@ SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int r
             i += ragged;
         }
 #if IS_FLOAT
-        for (; operation == SW_OPERATION_power && part == SW_VALUE && i + step <= walk->bytes;) {
+        while (operation == SW_OPERATION_power && part == SW_VALUE && i + step <= walk->bytes) {
             const int count = (int)sw_min(POWER_GROUP, (walk->bytes - i) / step);
             LANES group[SW_Y + 1][POWER_GROUP];
             for (int v = 0; v < count; v++)
@@ -64,8 +64,7 @@ SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int r
             for (int o = SW_X; o <= SW_GRAD; o++)
                 if (reads >> o & 1)
                     in[o] = (LANES)sw_load_as(walk->in[o] + (i & walk->moves[o]), stored);
-            /* In a cheap loop this costs more than it gains, unless the arrays are beyond the
-             * cache. */
+            /* Within the cache, this costs a cheap loop more than it gains. */
             if (part != SW_VALUE || walk->stream) sw_prefetch(walk->ahead, walk->ahead_offset + i);
             sw_store_as(walk->out + i, (u8v)OWN(apply)(operation, part, in, fixed), stored,
                         walk->stream);

@@ -58,6 +58,9 @@ void sw_copy(const sw_array *dst, const sw_array *src) {
     else sw_map_convert(dst, src);
 }
 
+/* Rough costs, which decide only whether threads are worth starting. */
+static const double NANOSECONDS_PER_RUN = 1, NANOSECONDS_PER_BYTE = 0.02;
+
 typedef struct {
     char *dst;
     const char *src;
@@ -84,6 +87,7 @@ void sw_repeat_runs(char *dst, const char *src, ptrdiff_t rows, ptrdiff_t width,
                     const sw_runs *runs) {
     repeat_job job = {dst, src, width, runs};
     ptrdiff_t items = width ? rows * runs->total : 0;
-    double nanoseconds = (double)rows * (double)runs->count + 0.02 * (double)(items * width);
+    double nanoseconds = NANOSECONDS_PER_RUN * (double)rows * (double)runs->count +
+                         NANOSECONDS_PER_BYTE * (double)(items * width);
     sw_parallel(sw_team_for(nanoseconds), items, repeat_items, &job);
 }

@@ -16,24 +16,25 @@ enum {
     /* Time that teams have saved is set against time they lose, up to this much, so that one
      * hiccup on a quiet machine changes nothing. */
     MOST_CREDIT = 10 * MILLISECOND,
-    /* More than waking or creating workers costs, and less than a scheduler's time slice. */
-    MOST_DEBT = 1 * MILLISECOND,
+    /* A worker that wakes on the caller's core costs a time slice once, which is forgiven. */
+    TIME_SLICE = 4 * MILLISECOND,
+    MOST_DEBT = 3 * TIME_SLICE / 2,
     /* A debt is paid by a spell on one thread, which grows while teams keep losing. */
-    SHORTEST_SPELL = 8 * MILLISECOND,
+    SHORTEST_SPELL = 16 * MILLISECOND,
     LONGEST_SPELL = 1000 * MILLISECOND,
     SPELL_GROWTH = 4,
-    /* When the caller is pushed off its core, another process waits while our workers spin. */
-    TIME_SLICE = 4 * MILLISECOND,
 };
 
 static _Atomic int64_t last_wanted, serial_until;
 static int64_t credit, spell;
 
-int64_t sw_now(void) {
+static int64_t read_clock(clockid_t clock) {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (int64_t)time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
 }
+
+int64_t sw_now(void) { return read_clock(CLOCK_MONOTONIC); }
 
 bool sw_pacing_allows(double nanoseconds) {
     int64_t now = sw_now();
@@ -42,23 +43,27 @@ bool sw_pacing_allows(double nanoseconds) {
     return now >= serial_until && (in_a_loop || nanoseconds >= WORTH_WAKING);
 }
 
-/* How often this thread has lost its core in the current stretch of calls. Asking takes a system
- * call, so it is done once a time slice. */
-static int64_t preemptions(int64_t start, int64_t now) {
-    static _Thread_local int64_t asked_at, known;
+/* How long this thread has waited for a core lately, or 0 if it has slept of its own accord too.
+ * Asking takes system calls, so it is done once a time slice. */
+static int64_t time_without_core(int64_t now) {
+    static _Thread_local int64_t asked_at, ran, sleeps = -1;
     if (now - asked_at < TIME_SLICE) return 0;
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
-    int64_t recent = start - asked_at < 4 * TIME_SLICE ? usage.ru_nivcsw - known : 0;
+    int64_t running = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    int64_t waited = usage.ru_nvcsw == sleeps ? (now - asked_at) - (running - ran) : 0;
     asked_at = now;
-    known = usage.ru_nivcsw;
-    return recent;
+    ran = running;
+    sleeps = usage.ru_nvcsw;
+    return sw_max(0, waited);
 }
 
 void sw_pacing_record(int64_t start, double alone) {
     int64_t now = sw_now();
     atomic_store_explicit(&last_wanted, now, memory_order_relaxed);
-    credit += (int64_t)alone - (now - start) - preemptions(start, now) * TIME_SLICE;
+    /* Such a wait makes `alone` look longer than it is, and means that spinning workers are in the
+     * way of other processes. */
+    credit += (int64_t)alone - (now - start) - 2 * time_without_core(now);
     if (credit >= MOST_CREDIT) {
         credit = MOST_CREDIT;
         spell = 0;

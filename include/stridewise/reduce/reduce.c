@@ -16,6 +16,8 @@ enum {
     LEAST_SEGMENT_DEPTH = 64,
     /* So many long rows side by side make the jump from one tile to the next negligible. */
     LEAST_DIRECT_ROWS = 8,
+    /* Fewer units than this would leave threads without work. */
+    LEAST_WIDE_UNITS = 16,
 };
 
 static const double SUM_NANOSECONDS_PER_BYTE = 0.012;
@@ -139,49 +141,66 @@ static sw_stage_role role_of(const sw_map_call *call, int operand) {
     return operand == SW_GRAD && !call->loop ? SW_STAGE_DENSE_IN : SW_STAGE_IN;
 }
 
+/* Outputs are summed apart, so a tile may hold more of them without changing any result. That makes
+ * longer stretches of memory, but only a tile that needs no buffer has the room. */
+typedef struct {
+    ptrdiff_t run, rows, outputs;
+} wide_tile;
+
+static wide_tile widest_tile(const reduce_job *job, ptrdiff_t capacity) {
+    const sw_tiling *tiling = &job->tiling;
+    const sw_axis *run_axis = &tiling->plan.axis[tiling->col_axes - 1], *row_axis = run_axis + 1;
+    wide_tile wide = {tiling->run, tiling->rows, job->outputs};
+    if (job->mode == SW_DOWN_COLUMNS) {
+        wide.run = sw_min(capacity / tiling->cell, run_axis->size);
+        wide.outputs = tiling->cell * wide.run;
+    } else if (job->mode == SW_ALONG_ROWS && row_axis->stride[SUMS]) {
+        if (wide.run == run_axis->size)
+            wide.rows = sw_clamp(LEAST_DIRECT_ROWS, wide.rows, row_axis->size);
+        wide.outputs = wide.rows;
+    }
+    return wide;
+}
+
+/* Segments do change the result, so they are counted as if every tile were wide. */
+static void cut_segments(reduce_job *job, ptrdiff_t capacity) {
+    const sw_map_call *call = job->call;
+    sw_tiling *tiling = &job->tiling;
+    const wide_tile wide = widest_tile(job, capacity);
+    const ptrdiff_t items = tiling->plan.items, kept = sw_items(call->array[SW_OUT]);
+    const ptrdiff_t groups = sw_ceil_div(kept, wide.outputs);
+    const ptrdiff_t most =
+        sw_min(items / groups / LEAST_SEGMENT_ITEMS, items / kept / LEAST_SEGMENT_DEPTH);
+    job->segments = sw_clamp(sw_min(WANTED_UNITS / groups, most), 1, job->group_tiles);
+    if (groups * job->segments >= LEAST_WIDE_UNITS && !call->loop && !call->second_loop &&
+        sw_stage_is_direct(tiling, TERMS, call->array[SW_GRAD], call->in_type, SW_STAGE_DENSE_IN)) {
+        sw_tiling_cut(tiling, tiling->col_axes, wide.run, wide.rows);
+        sw_tiling_group_by(tiling, SUMS);
+    }
+}
+
 static void cut(reduce_job *job) {
     const sw_map_call *call = job->call;
     sw_tiling *tiling = &job->tiling;
+    const sw_axis *axis = tiling->plan.axis;
     ptrdiff_t capacity = SW_STAGE_BYTES;
     for (int o = 0; o < call->operands; o++)
         if (call->array[o])
             capacity = sw_min(capacity, sw_stage_capacity(call->array[o]->type, call->out_type));
     job->mode = sw_cut_sum(tiling, job->width, capacity);
-    job->outputs = 1;
-    for (const sw_axis *axis = tiling->plan.axis; job->mode == SW_FOLDED && axis->stride[SUMS];
-         axis++)
-        job->outputs *= axis->size;
-
-    /* Outputs are summed apart, so a tile may hold more of them without changing any result. That
-     * makes longer stretches of memory, but only a tile that needs no buffer has the room. */
-    const sw_axis *run_axis = &tiling->plan.axis[tiling->col_axes - 1], *row_axis = run_axis + 1;
-    ptrdiff_t run = tiling->run, rows = tiling->rows;
-    if (job->mode == SW_DOWN_COLUMNS) run = sw_min(capacity / tiling->cell, run_axis->size);
-    if (job->mode == SW_ALONG_ROWS && run == run_axis->size && row_axis->stride[SUMS])
-        rows = sw_min(sw_max(rows, LEAST_DIRECT_ROWS), row_axis->size);
-    const ptrdiff_t tile_outputs = job->mode == SW_DOWN_COLUMNS ? tiling->cell * run
-                                   : job->mode == SW_FOLDED     ? job->outputs
-                                   : row_axis->stride[SUMS]     ? rows
-                                                                : 1;
-    if ((run > tiling->run || rows > tiling->rows) && !call->loop && !call->second_loop &&
-        sw_stage_is_direct(tiling, TERMS, call->array[SW_GRAD], call->in_type, SW_STAGE_DENSE_IN))
-        sw_tiling_cut(tiling, tiling->col_axes, run, rows);
     job->group_tiles = sw_tiling_group_by(tiling, SUMS);
 
-    bool sums_rows = tiling->rows > 1 && !tiling->plan.axis[tiling->col_axes].stride[SUMS];
-    const ptrdiff_t lanes = SW_SUM_LANE_BYTES / job->width;
-    job->folds = job->mode == SW_FOLDED || (job->mode == SW_ALONG_ROWS && sums_rows)
-                     ? lanes / sw_min(lanes, job->outputs & -job->outputs)
-                     : 0;
+    job->outputs = 1;
+    for (int a = 0; job->mode == SW_FOLDED && axis[a].stride[SUMS]; a++)
+        job->outputs *= axis[a].size;
+    const bool sums_rows =
+        job->mode == SW_ALONG_ROWS && tiling->rows > 1 && !axis[tiling->col_axes].stride[SUMS];
+    const ptrdiff_t lanes = SW_SUM_LANE_BYTES / job->width,
+                    shared = sw_min(lanes, job->outputs & -job->outputs);
+    job->folds = job->mode == SW_FOLDED || sums_rows ? lanes / shared : 0;
 
     job->segments = 1;
-    const ptrdiff_t items = tiling->plan.items;
-    if (items < 2 * LEAST_SEGMENT_ITEMS) return;
-    const ptrdiff_t kept = sw_items(call->array[SW_OUT]);
-    ptrdiff_t groups = sw_ceil_div(kept, tile_outputs);
-    ptrdiff_t most =
-        sw_min(items / groups / LEAST_SEGMENT_ITEMS, items / kept / LEAST_SEGMENT_DEPTH);
-    job->segments = sw_clamp(sw_min(WANTED_UNITS / groups, most), 1, job->group_tiles);
+    if (tiling->plan.items >= 2 * LEAST_SEGMENT_ITEMS) cut_segments(job, capacity);
 }
 
 static void run(reduce_job *job, const sw_array *sums) {

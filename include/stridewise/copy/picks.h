@@ -1,0 +1,100 @@
+/* Part of loops.c: runs the byte shuffles that shuffle.c plans. */
+
+/* So many periods repay loading their controls, and stay close together in memory. */
+enum { PERIODS_AT_ONCE = 16 };
+
+/* One vector of a period, in which a window may reach outside the array. */
+SW_NOINLINE u8v pick_vector(const char *src, const sw_shuffle *shuffle, int vector) {
+    u8v picked = {0};
+    ptrdiff_t low = shuffle->readable.low - src, high = shuffle->readable.high - src;
+    for (int step = vector * shuffle->windows; step < (vector + 1) * shuffle->windows; step++) {
+        char clipped[SW_WINDOW_BYTES];
+        ptrdiff_t start = shuffle->offset[step];
+        ptrdiff_t from = sw_max(start, low), to = sw_min(start + SW_WINDOW_BYTES, high);
+        bool whole = to - from == SW_WINDOW_BYTES;
+        if (!whole) memset(clipped, 0, sizeof clipped);
+        if (!whole && from < to) memcpy(clipped + (from - start), src + from, (size_t)(to - from));
+        picked = sw_pick(picked, whole ? src + start : clipped,
+                         sw_load(shuffle->control + step * V), false);
+    }
+    return picked;
+}
+
+SW_INLINE bool is_readable(const sw_shuffle *shuffle, const char *src) {
+    return shuffle->readable.low - src <= shuffle->lowest &&
+           shuffle->readable.high - src >= shuffle->highest;
+}
+
+/* Writes the same vector of each of some periods. Up to four controls stay in registers. */
+SW_INLINE void shuffle_periods(char *dst, const char *src, ptrdiff_t periods,
+                               const sw_shuffle *shuffle, int vector, ptrdiff_t ahead, bool stream,
+                               int windows) {
+    const ptrdiff_t pitch = shuffle->vectors * V, advance = shuffle->advance;
+    u8v control[SW_LINE_BYTES];
+    ptrdiff_t offset[SW_LINE_BYTES];
+    for (int w = 0; w < windows; w++) {
+        control[w] = sw_load(shuffle->control + (vector * windows + w) * V);
+        offset[w] = shuffle->offset[vector * windows + w];
+    }
+    for (ptrdiff_t p = 0; p < periods; p++, dst += pitch, src += advance) {
+        u8v picked = {0};
+        for (int w = 0; w < windows; w++) picked = sw_pick(picked, src + offset[w], control[w], !w);
+        sw_prefetch(src, ahead);
+        if (!stream) sw_prefetch(dst, SW_PREFETCH_BYTES);
+        sw_store_or_stream(dst, picked, stream);
+    }
+}
+
+SW_INLINE void shuffle_row(char *dst, const char *src, ptrdiff_t bytes, const sw_shuffle *shuffle,
+                           ptrdiff_t row, bool stream, int windows) {
+    const int vectors = shuffle->vectors;
+    const ptrdiff_t period = vectors * V, advance = shuffle->advance;
+    /* Rows that pick from the same lines each ask for a different line of the next tile. */
+    const ptrdiff_t ahead = bytes / period * advance + row * V;
+    while (bytes > 0) {
+        ptrdiff_t whole = is_readable(shuffle, src) ? bytes / period : 0;
+        while (whole && !is_readable(shuffle, src + (whole - 1) * advance)) whole--;
+        bytes -= whole * period;
+        for (ptrdiff_t some; (some = vectors == 1 ? whole : sw_min(whole, PERIODS_AT_ONCE));
+             whole -= some) {
+            for (int v = 0; v < vectors; v++)
+                shuffle_periods(dst + v * V, src, some, shuffle, v,
+                                ahead + shuffle->offset[v * windows + v % windows], stream,
+                                windows);
+            dst += some * period;
+            src += some * advance;
+        }
+        for (int v = 0; v < vectors && bytes > 0; v++, dst += V, bytes -= V)
+            sw_store_part(dst, sw_min(bytes, V), pick_vector(src, shuffle, v));
+        src += advance;
+    }
+}
+
+/* The source stands still, so one period is worked out and stored again and again. */
+static void repeat_period(char *dst, const char *src, ptrdiff_t bytes, const sw_shuffle *shuffle,
+                          bool stream) {
+    u8v period[SW_MAX_SHUFFLE_STEPS];
+    int vectors = shuffle->vectors, v;
+    for (v = 0; v < vectors && v * V < bytes; v++) period[v] = pick_vector(src, shuffle, v);
+    for (v = 0; bytes >= V; dst += V, bytes -= V, v = v + 1 == vectors ? 0 : v + 1)
+        sw_store_or_stream(dst, period[v], stream);
+    if (bytes) sw_store_part(dst, bytes, period[v]);
+}
+
+static void move_shuffled(char *dst, const char *src, const sw_move_axis axes[2],
+                          const sw_move_setup *setup) {
+    const sw_shuffle *shuffle = &setup->shuffle;
+    ptrdiff_t bytes = axes[0].size * setup->width;
+    for (ptrdiff_t r = 0; r < axes[1].size; r++) {
+        char *to = dst + r * axes[1].dst;
+        const char *from = src + r * axes[1].src;
+        bool stream = setup->stream && !sw_bytes_to_boundary(to);
+        bool lines = stream && (SW_VECTOR_BYTES == SW_LINE_BYTES || shuffle->vectors == 1);
+        if (!shuffle->advance) repeat_period(to, from, bytes, shuffle, stream);
+        else if (shuffle->windows == 1) shuffle_row(to, from, bytes, shuffle, r, lines, 1);
+        else if (shuffle->windows == 2) shuffle_row(to, from, bytes, shuffle, r, lines, 2);
+        else if (shuffle->windows == 3) shuffle_row(to, from, bytes, shuffle, r, lines, 3);
+        else if (shuffle->windows == 4) shuffle_row(to, from, bytes, shuffle, r, lines, 4);
+        else shuffle_row(to, from, bytes, shuffle, r, lines, shuffle->windows);
+    }
+}
