@@ -64,8 +64,7 @@ SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int r
             for (int o = SW_X; o <= SW_GRAD; o++)
                 if (reads >> o & 1)
                     in[o] = (LANES)sw_load_as(walk->in[o] + (i & walk->moves[o]), stored);
-            /* Within the cache, this costs a cheap loop more than it gains. */
-            if (part != SW_VALUE || walk->stream) sw_prefetch(walk->ahead, walk->ahead_offset + i);
+            if (walk->ahead) sw_prefetch(walk->ahead, walk->ahead_offset + i);
             sw_store_as(walk->out + i, (u8v)OWN(apply)(operation, part, in, fixed), stored,
                         walk->stream);
         }

@@ -34,8 +34,10 @@ SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, int reads, sw
         splats[o] = sw_splat(walk.in[o], width);
         if (block->repeats) walk.in[o] = (const char *)&splats[o];
     }
-    walk.ahead = blocks->block[blocks->ahead].data;
-    walk.ahead_offset = r * blocks->block[blocks->ahead].pitch + blocks->ahead_bytes;
+    if (blocks->ahead != SW_NOTHING) {
+        walk.ahead = blocks->block[blocks->ahead].data;
+        walk.ahead_offset = r * blocks->block[blocks->ahead].pitch + blocks->ahead_bytes;
+    }
     ptrdiff_t head = sw_bytes_to_boundary(walk.out);
     bool aligns = !sw_is_half(stored) && walk.bytes >= LEAST_ALIGNED_BYTES && head % width == 0;
     walk.head = aligns ? head : 0;

@@ -6,24 +6,23 @@
 /* A rough cost in cache, which decides only whether threads are worth starting. */
 static const double CONVERT_NANOSECONDS_PER_BYTE = 0.02;
 
-/* No loop is so slow that fewer items deserve threads. */
-enum { MOST_UNTILED_ITEMS = 4096 };
+enum {
+    /* No loop is so slow that fewer items deserve threads. */
+    MOST_UNTILED_ITEMS = 4096,
+    /* A larger output has mostly left the last level of cache when it is written again. */
+    MOST_CACHED_OUTPUT_BYTES = 16 << 20,
+};
 
 typedef struct {
     const sw_map_call *call;
     sw_tiling tiling;
+    int ahead;
     bool stream;
     bool is_one_row; /* in place, so that tiles which follow one another make one */
     sw_stage stage[SW_MAX_OPERANDS];
 } map_job;
 
 static bool is_output(int operand) { return operand == SW_OUT || operand == SW_SECOND_OUT; }
-
-static void start_blocks(sw_blocks *blocks, const sw_map_call *call) {
-    blocks->context = call->context;
-    blocks->ahead = call->array[SW_GRAD] ? SW_GRAD : SW_X;
-    blocks->ahead_bytes = SW_PREFETCH_BYTES;
-}
 
 static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     const map_job *job = argument;
@@ -32,7 +31,9 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
     sw_stage_buffer buffers[SW_SECOND_OUT];
     for (int o = SW_X; o < inputs_end; o++) buffers[o].source = NULL;
     sw_blocks blocks;
-    start_blocks(&blocks, call);
+    blocks.context = call->context;
+    blocks.ahead = job->ahead;
+    blocks.ahead_bytes = SW_PREFETCH_BYTES;
     sw_tile tile;
     sw_tile_seek(&tile, &job->tiling, begin);
     for (;; sw_tile_next(&tile, &job->tiling)) {
@@ -84,7 +85,8 @@ SW_NOINLINE bool run_untiled(const sw_map_call *call, const sw_plan *plan) {
         blocks.block[o] = (sw_block){gathered[o], pitch, false};
     }
     blocks.stream = false;
-    start_blocks(&blocks, call);
+    blocks.context = call->context;
+    blocks.ahead = SW_NOTHING;
     call->loop(&blocks);
     return true;
 }
@@ -114,6 +116,10 @@ void sw_map(const sw_map_call *call) {
     }
     const sw_array *out = call->array[SW_OUT];
     job.stream = out && sw_should_stream(out, call->array + SW_X, call->operands - SW_X, items);
+    /* Prefetching costs a cheap loop more than it gains, unless memory would be left idle. */
+    job.ahead = SW_NOTHING;
+    if (job.stream) job.ahead = call->array[SW_GRAD] ? SW_GRAD : SW_X;
+    else if (out && !job.is_one_row && items * width > MOST_CACHED_OUTPUT_BYTES) job.ahead = SW_OUT;
     sw_parallel(sw_team_for(nanoseconds * (double)items), job.tiling.count, map_tiles, &job);
 }
 

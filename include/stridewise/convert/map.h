@@ -4,7 +4,7 @@
 #include "stage.h"
 
 /* Where a loop finds its operands. The second output has a loop of its own, which sees it first. */
-enum { SW_OUT, SW_X, SW_Y, SW_GRAD, SW_SECOND_OUT };
+enum { SW_NOTHING = -1, SW_OUT, SW_X, SW_Y, SW_GRAD, SW_SECOND_OUT };
 
 typedef struct {
     sw_block block[SW_MAX_OPERANDS];

@@ -6,9 +6,11 @@
 #include "mover.h"
 
 enum {
-    /* Both sides of a tile this size stay in the first two levels of cache while it is rearranged.
-     */
-    TILE_BYTES = 32 << 10,
+    /* Both sides of a tile stay in the first two levels of cache while it is rearranged. Far from
+     * the CPU its rows had better be long, so it grows while there are tiles enough to share. */
+    LEAST_TILE_BYTES = 32 << 10,
+    MOST_TILE_BYTES = 256 << 10,
+    WANTED_TILES = 256,
     /* So few items are moved one by one in the time that choosing a better loop takes. */
     FEW_ITEMS = 64,
 };
@@ -35,7 +37,7 @@ static void copy_bytes(const sw_array *dst, const sw_array *src) {
     ptrdiff_t items = job.tiling.plan.items, bytes = items * dst->width;
     if (!bytes) return;
     const sw_plan *plan = &job.tiling.plan;
-    if (items <= FEW_ITEMS && bytes <= TILE_BYTES && plan->rank <= 2) {
+    if (items <= FEW_ITEMS && bytes <= LEAST_TILE_BYTES && plan->rank <= 2) {
         sw_move_axis axes[2] = {{0}, {.size = 1}};
         for (int a = 0; a < plan->rank; a++)
             axes[a] = (sw_move_axis){plan->axis[a].size, plan->axis[a].stride[0],
@@ -43,8 +45,9 @@ static void copy_bytes(const sw_array *dst, const sw_array *src) {
         sw_move_few(plan->data[0], plan->data[1], axes, dst->width);
         return;
     }
+    ptrdiff_t tile_bytes = sw_clamp(bytes / WANTED_TILES, LEAST_TILE_BYTES, MOST_TILE_BYTES);
     sw_tiling_fit(&job.tiling, dst->width,
-                  bytes <= TILE_BYTES ? items : sw_max(1, TILE_BYTES / dst->width));
+                  bytes <= tile_bytes ? items : sw_max(1, tile_bytes / dst->width));
     sw_box box;
     sw_box_of(&box, &job.tiling, 0, 1);
     sw_mover_init(&job.mover, &box, dst->width, items, sw_extent_of(src),
