@@ -1,10 +1,10 @@
 """Measures how fast this machine writes, copies and reads memory: python -m benchmarks.limits"""
 
 import ctypes
-import json
 import os
 import subprocess
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +21,8 @@ def buffer() -> Array:
     return memory[-memory.ctypes.data % ALIGNMENT :][:BYTES]
 
 
-def measure() -> dict[str, float]:
-    """GB/s. A copy counts its bytes once."""
+@cache
+def prepare() -> tuple[ctypes.CDLL, Array, Array]:
     with tempfile.TemporaryDirectory() as folder:
         source, library = Path(__file__).with_suffix(".c"), f"{folder}/limits.so"
         flags = ["-O2", "-march=native", "-fopenmp", "-shared", "-fPIC"]
@@ -31,14 +31,20 @@ def measure() -> dict[str, float]:
         )
         loops = ctypes.CDLL(library)
     dst, src = buffer(), buffer()
-    src[:] = 1
+    dst[:] = src[:] = 1
+    return loops, dst, src
+
+
+def measure(budget: float = 0.5) -> dict[str, float]:
+    """GB/s. A copy counts its bytes once."""
+    loops, dst, src = prepare()
 
     def speed(name: str, fresh: bool = False) -> float:
         def call() -> None:
             target = buffer() if fresh else dst
             getattr(loops, name)(target.ctypes, src.ctypes, ctypes.c_size_t(BYTES))
 
-        return BYTES / median_seconds(call, budget=0.5) / 1e9
+        return BYTES / median_seconds(call, budget=budget) / 1e9
 
     return {
         "write to fresh pages": speed("write_plain", fresh=True),
@@ -60,4 +66,5 @@ def least_seconds(limits: dict[str, float], read: int, written: int, fresh: bool
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure()))
+    for kind, gigabytes in measure().items():
+        print(f"{kind}: {gigabytes:.1f} GB/s")

@@ -35,40 +35,47 @@ LEAST_LIMITED_BYTES = 64_000_000
 SPIN_SECONDS = 0.03
 
 
+def ask(worker: Any, case: Case) -> Row:
+    pickle.dump(case, worker.stdin)
+    worker.stdin.flush()
+    answer: Row = json.loads(next(line for line in worker.stdout if line.startswith(b"{")))
+    time.sleep(SPIN_SECONDS)
+    return answer
+
+
+def is_limited(row: Row) -> bool:
+    streams = row["family"] in ("copies", "arithmetic", "sums")
+    return streams and max(row["read"], row["written"]) >= LEAST_LIMITED_BYTES
+
+
 def time_all(columns: dict[str, str], cases: list[Case], budget: float) -> list[Row]:
     """Each column has a process. They take turns at each case, to share the machine's moods."""
     rows: list[Row] = [{"case": str(case), "family": case.family} for case in cases]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with ExitStack() as stack:
-        workers = []
+        workers = {}
         for column, python in columns.items():
             command = [python, "-m", "benchmarks.worker", column, str(budget)]
-            workers.append(
-                stack.enter_context(
-                    subprocess.Popen(command, env=os.environ | OURS.get(column, {}), **pipes)
-                )
-            )
+            process = subprocess.Popen(command, env=os.environ | OURS.get(column, {}), **pipes)
+            workers[column] = stack.enter_context(process)
+            ask(process, cases[0])  # so that none is still starting while another is timed
         for case, row in zip(tqdm(cases, leave=False, disable=None), rows, strict=True):
-            for worker in workers:
-                pickle.dump(case, worker.stdin)
-                worker.stdin.flush()
-                row |= json.loads(next(line for line in worker.stdout if line.startswith(b"{")))
-                time.sleep(SPIN_SECONDS)
+            for column, worker in workers.items():
+                if column != "limits" or is_limited(row):
+                    row |= ask(worker, case)
     return rows
 
 
-def ratios(row: Row, limits: dict[str, float]) -> dict[str, float]:
+def ratios(row: Row) -> dict[str, float]:
     found = {name: row["NumPy"] / row[name] for name in OURS if name in row and name != "out="}
     if "out=" in row:
         found["out="] = row.get("NumPy, out=", row["NumPy"]) / row["out="]
     if any(peer in row for peer in PEERS):
         found["best peer"] = min(row[name] for name in RIVALS if name in row) / row["stridewise"]
-    streams = row["family"] in ("copies", "arithmetic", "sums")
-    if limits and streams and max(row["read"], row["written"]) >= LEAST_LIMITED_BYTES:
-        for name in ("stridewise", "no reuse", "out="):
-            least = least_seconds(limits, row["read"], row["written"], fresh=name == "no reuse")
-            if name in row:
-                found[f"limit: {name}"] = least / row[name]
+    for name in ("stridewise", "no reuse", "out="):
+        if "limits" in row and name in row:
+            least = least_seconds(row["limits"], row["read"], row["written"], name == "no reuse")
+            found[f"limit: {name}"] = least / row[name]
     return found
 
 
@@ -114,20 +121,21 @@ def main() -> None:
         if options.match in str(case) and case.family in (options.family or [case.family])
     ]
     sw.show_config()
-    limits = {}
     columns = dict.fromkeys(["NumPy", "stridewise"], sys.executable)
     if not options.quick:
-        limits = json.loads(subprocess.check_output([sys.executable, "-m", "benchmarks.limits"]))
-        print("limits, GB/s:", ", ".join(f"{name} {speed:.1f}" for name, speed in limits.items()))
-        columns |= dict.fromkeys([*OURS, "NumPy, out="], sys.executable)
+        columns |= dict.fromkeys(["limits", *OURS, "NumPy, out="], sys.executable)
     if options.peers:
         columns |= {"NumPy, stable": sys.executable} | dict.fromkeys(PEERS, options.peers)
     rows = time_all(columns, cases, options.seconds)
     for row in rows:
-        row["ratios"] = ratios(row, limits)
+        row["ratios"] = ratios(row)
     report(rows)
+    limits = [row["limits"] for row in rows if "limits" in row]
+    for name in limits[0] if limits else ():
+        speeds = [each[name] for each in limits]
+        print(f"limit to {name}: {min(speeds):.0f} to {max(speeds):.0f} GB/s")
     if options.json:
-        facts = {"numpy": np.__version__, "threads": sw.get_num_threads(), "limits": limits}
+        facts = {"numpy": np.__version__, "threads": sw.get_num_threads()}
         options.json.write_text(json.dumps({**facts, "rows": rows}, indent=1))
 
 

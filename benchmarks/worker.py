@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import idioms
+from benchmarks import idioms, limits
 from benchmarks.cases import Array, Case, inputs
 from benchmarks.timing import median_seconds
 
@@ -40,7 +40,9 @@ def verify(case: Case, arguments: tuple[Array, ...], result: Any) -> None:
         assert np.array_equal(result, idioms.numpy(case)(*arguments))
 
 
-def measure(column: str, case: Case, budget: float) -> dict[str, float]:
+def measure(column: str, case: Case, budget: float) -> dict[str, Any]:
+    if column == "limits":
+        return {column: limits.measure(budget / 2)}
     arguments: list[Any] = inputs(case)
     facts: dict[str, float] = {}
     if column in idioms.PEERS:

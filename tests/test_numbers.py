@@ -77,6 +77,20 @@ def test_integer_division(isa, dtype):
                 assert_same(getattr(sw, name)(*operands), getattr(np, name)(*operands))
 
 
+@pytest.mark.parametrize("bits", [48, 49, 50, 51])
+def test_wide_quotients_beside_whole_numbers(isa, bits):
+    rng = np.random.default_rng(bits)
+    y = rng.integers(1, 2 ** rng.integers(1, bits, 4000)) * rng.choice([-1, 1], 4000)
+    x = rng.integers(-(2**bits), 2**bits, 4000) // y * y + rng.integers(-1, 2, 4000)
+    for a, b in ((x, y), (abs(x).view("u8"), abs(y).view("u8"))):
+        assert_same(sw.floor_divide(a, b), a // b)
+
+
+def test_any_byte_but_zero_is_true(isa):
+    flags = np.arange(256, dtype="u1").view(bool)
+    assert sw.sum(flags) == sw.ascontiguousarray(flags, "f4").sum() == 255
+
+
 def test_integers_never_trap():
     assert sw.floor_divide(np.int32([-(2**31)]), np.int32([-1])).tolist() == [-(2**31)]
     assert sw.remainder([-(2**63)], [-1]).tolist() == [0]

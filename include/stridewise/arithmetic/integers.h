@@ -27,20 +27,10 @@ SW_INLINE LANES OWN(quotient_by_fixed)(LANES x, const OWN(divisor) * y) {
     return (LANES)((high + ((size - high) >> y->first_shift)) >> y->second_shift ^ turned);
 }
 
-#if BITS == 64
-SW_INLINE LANES OWN(quotient)(LANES x, LANES y) {
-    for (int i = 0; i < SW_LANES(x); i++) {
-        ITEM a = x[i], b = y[i] | !y[i];
-        if (IS_SIGNED && b == (ITEM)-1) x[i] = -a;
-        else x[i] = a / b - (IS_SIGNED && a % b && (SIGNED)(a ^ b) < 0);
-    }
-    return x;
-}
-#else
-/* A float with more than twice the bits of the items cannot round a quotient up to a whole number,
- * and nor can a double for 32 bits. Items go in and out through its low bits. */
-SW_INLINE LANES OWN(quotient)(LANES x, LANES y) {
-#if BITS == 32
+/* A float that holds both items exactly, with bits to spare, cannot round their quotient up to a
+ * whole number. Items go in and out through its low bits. */
+SW_INLINE LANES OWN(quotient_in_floats)(LANES x, LANES y) {
+#if BITS >= 32
     typedef u64v carrier;
     typedef f64v real;
     const real whole = (real){0} + 0x1.8p52;
@@ -49,19 +39,35 @@ SW_INLINE LANES OWN(quotient)(LANES x, LANES y) {
     typedef f32v real;
     const real whole = (real){0} + 0x1.8p23f;
 #endif
-    const UNSIGNED mask = (UNSIGNED)-1, bias = IS_SIGNED ? mask / 2 + 1 : 0;
-    const real zero = (real)((carrier)whole | bias);
+    const UNSIGNED mask = (UNSIGNED)-1, bias = IS_SIGNED && BITS < 64 ? mask / 2 + 1 : 0;
+    const real zero = (real)((carrier)whole + bias);
     carrier quotients = {0};
     SW_UNROLL
     for (int shift = 0; shift < (int)sizeof whole[0] * 8; shift += BITS) {
-        real a = (real)(((carrier)x >> shift & mask) ^ (carrier)zero) - zero;
-        real b = (real)(((carrier)y >> shift & mask) ^ (carrier)zero) - zero;
+        real a = (real)((((carrier)x >> shift & mask) ^ bias) + (carrier)whole) - zero;
+        real b = (real)((((carrier)y >> shift & mask) ^ bias) + (carrier)whole) - zero;
         real exact = a / b, nearest = exact + whole;
-        quotients |= (((carrier)nearest + (carrier)(nearest - whole > exact)) & mask) << shift;
+        quotients |=
+            (((carrier)nearest - (carrier)whole + (carrier)(nearest - whole > exact)) & mask)
+            << shift;
     }
     return (LANES)quotients;
 }
+
+SW_INLINE LANES OWN(quotient)(LANES x, LANES y) {
+#if BITS == 64
+    const uint64_t most = 1ull << 50, offset = IS_SIGNED * (most / 2);
+    if (SW_ANY((((u64v)x + offset) | ((u64v)y + offset)) >= most)) {
+        for (int i = 0; i < SW_LANES(x); i++) {
+            ITEM a = x[i], b = y[i] | !y[i];
+            if (IS_SIGNED && b == (ITEM)-1) x[i] = -a;
+            else x[i] = a / b - (IS_SIGNED && a % b && (SIGNED)(a ^ b) < 0);
+        }
+        return x;
+    }
 #endif
+    return OWN(quotient_in_floats)(x, y);
+}
 
 SW_INLINE LANES OWN(divide_down)(LANES x, LANES y, const OWN(divisor) * fixed, bool remainder) {
     LANES quotient = fixed ? OWN(quotient_by_fixed)(x, fixed) : OWN(quotient)(x, y);

@@ -7,7 +7,8 @@ SW_INLINE void OWN(convert)(char *restrict dst, const char *restrict src, ptrdif
     for (ptrdiff_t i = 0; i < count; i++) {
         FROM item;
         memcpy(&item, src + i * sizeof item, sizeof item);
-        if (SW_JOIN(SW, NAME) == SW_BOOL) item = item < 1 ? item : 1;
+        /* Any byte but 0 is true. Written as a comparison, this would not be vectorised. */
+        if (SW_JOIN(SW, NAME) == SW_BOOL) item = (FROM)(((uint32_t)item + 255) >> 8);
         /* C leaves a float that is out of range undefined. Going through a signed type of 32 or 64
          * bits gives the same result at every vector width. */
         switch (to) {
