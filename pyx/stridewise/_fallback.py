@@ -57,7 +57,7 @@ def add_up(a: Array, axis: Any, dtype: Any, out: Any, keepdims: bool) -> Any:
     wanted = np.result_type(*dtypes) if dtype is None and are_numbers else np.dtype(dtype or object)
     if not are_numbers or wanted.char not in "FD":
         return np.sum(a, axis, dtype, out, keepdims)
-    real = np.finfo(wanted).dtype
+    real = wanted.char.lower()
     result = np.array(accurate_sum(a.real, axis, real, keepdims=keepdims), wanted.char)
     if a.dtype.kind == "c":
         result.imag = accurate_sum(a.imag, axis, real, keepdims=keepdims)
