@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import sys
 import tracemalloc
 
@@ -167,7 +168,7 @@ def test_nothing_leaks():
     ]
 
     def usage_after(rounds):
-        for call in calls * rounds:
+        for call in itertools.islice(itertools.cycle(calls), rounds * len(calls)):
             with contextlib.suppress(ValueError, ZeroDivisionError, IndexError):
                 call()
         gc.collect()
