@@ -5,12 +5,8 @@
 #include "../simd/floats.h"
 #include "../simd/lanes.h"
 
-enum {
-    /* A shorter row loses more on a ragged start than aligned or streaming stores gain. */
-    LEAST_ALIGNED_BYTES = 512,
-    /* Powers are taken this many vectors at a time, which keeps the CPU's pipelines full. */
-    POWER_GROUP = 32,
-};
+/* Powers are taken this many vectors at a time, which keeps the CPU's pipelines full. */
+enum { POWER_GROUP = 32 };
 
 /* One row. An operand that repeats is read from a vector of copies, at an offset masked to zero. */
 typedef struct {
@@ -39,7 +35,7 @@ SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, int reads, sw
         walk.ahead_offset = r * blocks->block[blocks->ahead].pitch + blocks->ahead_bytes;
     }
     ptrdiff_t head = sw_bytes_to_boundary(walk.out);
-    bool aligns = !sw_is_half(stored) && walk.bytes >= LEAST_ALIGNED_BYTES && head % width == 0;
+    bool aligns = !sw_is_half(stored) && walk.bytes >= SW_LEAST_ALIGNED_BYTES && head % width == 0;
     walk.head = aligns ? head : 0;
     walk.stream = aligns && blocks->stream;
     return walk;

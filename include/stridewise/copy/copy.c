@@ -61,6 +61,12 @@ void sw_copy(const sw_array *dst, const sw_array *src) {
     else sw_map_convert(dst, src);
 }
 
+void sw_clear(const sw_array *dst) {
+    sw_array zero;
+    sw_view_like(&zero, dst, (char *)&(int64_t){0});
+    copy_bytes(dst, &zero);
+}
+
 /* Rough costs, which decide only whether threads are worth starting. */
 static const double NANOSECONDS_PER_RUN = 1, NANOSECONDS_PER_BYTE = 0.02;
 

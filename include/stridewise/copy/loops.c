@@ -4,8 +4,6 @@
 
 enum {
     V = SW_VECTOR_BYTES,
-    /* A shorter row loses more on its ragged ends than aligned or streaming stores gain. */
-    LEAST_ALIGNED_BYTES = 512,
     /* From here the C library has ways to write cache lines without reading them first. */
     LEAST_LIBRARY_BYTES = 4096,
 };
@@ -18,11 +16,11 @@ SW_INLINE void write_row(char *dst, const char *src, u8v fill, ptrdiff_t width, 
         return;
     }
     ptrdiff_t i = 0, head = sw_bytes_to_boundary(dst);
-    if (head && bytes >= LEAST_ALIGNED_BYTES && head % width == 0) {
+    if (head && bytes >= SW_LEAST_ALIGNED_BYTES && head % width == 0) {
         sw_store_part(dst, head, from_src ? sw_load(src) : fill);
         i = head;
     }
-    if (stream && i == head && (bytes >= LEAST_ALIGNED_BYTES || bytes % SW_LINE_BYTES == 0)) {
+    if (stream && i == head && (bytes >= SW_LEAST_ALIGNED_BYTES || bytes % SW_LINE_BYTES == 0)) {
         for (; i + V <= bytes; i += V)
             sw_store_or_stream(dst + i, from_src ? sw_load(src + i) : fill, true);
         if (i < bytes)

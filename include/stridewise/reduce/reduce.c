@@ -279,8 +279,7 @@ SW_NOINLINE sw_status first_pass(const sw_map_call *call, sw_array *out, sw_arra
 sw_status sw_reduce(const sw_map_call *call) {
     sw_array out, partial;
     if (!sw_items(call->array[SW_GRAD])) {
-        sw_view_of(&partial, &(int64_t){0}, call->out_type);
-        sw_copy(call->array[SW_OUT], &partial);
+        sw_clear(call->array[SW_OUT]);
         return SW_OK;
     }
     sw_view_of(&partial, NULL, call->out_type);

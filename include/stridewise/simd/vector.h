@@ -97,6 +97,9 @@ SW_INLINE void sw_store_part(void *dst, ptrdiff_t bytes, u8v v) {
 #endif
 }
 
+/* A shorter row loses more on its ragged ends than aligned or streaming stores gain. */
+enum { SW_LEAST_ALIGNED_BYTES = 512 };
+
 SW_INLINE ptrdiff_t sw_bytes_to_boundary(const void *address) {
     return (ptrdiff_t)(-(uintptr_t)address % SW_VECTOR_BYTES);
 }

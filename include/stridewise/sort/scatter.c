@@ -107,10 +107,8 @@ static void scatter_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int wo
 /* Writes straight into the result, since carrying rows of zeros through buffers would cost more. */
 static void scatter_sparsely(scatter_context *context, const sw_array *out, const sw_array *values,
                              const sw_array *indices, int axis) {
-    sw_array view;
-    sw_view_like(&view, out, (char *)&(int64_t){0});
-    sw_copy(out, &view);
-    view = *out;
+    sw_clear(out);
+    sw_array view = *out;
     view.shape[axis] = 1;
     sparse_job job = {.stride = out->strides[axis], .context = context};
     sw_plan_init(&job.tiling.plan,

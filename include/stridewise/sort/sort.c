@@ -41,10 +41,8 @@ sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_arra
     const ptrdiff_t count = items->shape[axis], wanted = (values ? values : indices)->shape[axis];
     if (!wanted) return SW_OK;
     if (count == 1) {
-        sw_array zero;
-        sw_view_of(&zero, &(int64_t){0}, indices && indices->width == 4 ? SW_I32 : SW_I64);
         if (values) sw_copy(values, items);
-        if (indices) sw_copy(indices, &zero);
+        if (indices) sw_clear(indices);
         return SW_OK;
     }
     /* No machine has the memory for this, and sizes of scratch need not fear overflow. */
