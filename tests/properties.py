@@ -208,6 +208,7 @@ def arithmetic(rng, most):
         assert got.dtype == expected.dtype
         base, exponent = (widened(np.asarray(a).astype(got.dtype)) for a in pair)
         exact = np.where(np.isfinite(base), base**exponent, widened(np.asarray(got)))
+        exact = np.where((base == 1) | (exponent == 0), 1, exact)
         assert_within(got, exact, 2 * epsilon(got.dtype) * abs(exact))
         return
     if name in ("maximum", "minimum") and is_float(expected.dtype):

@@ -95,8 +95,8 @@ def test_in_place_arithmetic_needs_no_temporary():
 @pytest.mark.parametrize(
     ("call", "bytes_per_item"),
     [
-        ("argsort(a)", 8),
-        ("argsort(a, index_dtype='i4')", 4 + 8),
+        ("argsort(a)", 8 + 2),
+        ("argsort(a, index_dtype='i4')", 4 + 8 + 2),
         ("argsort(a[::-1])", 8 + 8),
         ("argsort(a.reshape(-1, 4), 0)", 8 + 8),
         ("sort(a)", 8),

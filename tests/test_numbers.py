@@ -135,6 +135,16 @@ def test_simple_powers_equal_numpys(isa, dtype, exponent):
 
 
 @pytest.mark.parametrize("dtype", arrays.FLOATS, ids=str)
+def test_a_signalling_nan_does_not_spoil_a_power_of_one(isa, dtype):
+    nans = np.full(100, np.inf, dtype)
+    nans.view(f"u{nans.itemsize}")[:] += 1
+    ones = np.ones_like(nans)
+    with np.errstate(invalid="ignore"):
+        for x, y in ((nans, 0), (nans, ones - ones), (1, nans), (ones, nans)):
+            assert_same(sw.power(x, y), ones)
+
+
+@pytest.mark.parametrize("dtype", arrays.FLOATS, ids=str)
 def test_zeros_of_both_signs_give_the_second(isa, dtype):
     zeros = np.array([0.0, -0.0], dtype)
     for function in (sw.maximum, sw.minimum):

@@ -10,7 +10,7 @@ from tests.checks import assert_same, everywhere, settings
 
 SIGNED_NAN = np.uint32([0x40000000, 0xFFC00001, 0xFF800000]).view("f4")
 # Networks, batches, partition blocks and shared rows all change at powers of two.
-LENGTHS = sorted({2**power + step for power in range(1, 16) for step in (-1, 0, 1)})
+LENGTHS = sorted({2**power + step for power in range(1, 17) for step in (-1, 0, 1)})
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,14 @@ def test_keys_crowded_at_every_scale():
     rng = np.random.default_rng(2)
     a = rng.integers(0, 2**62, 400_000) >> rng.choice([0, 25, 50], 400_000, p=[0.3, 0.3, 0.4])
     check_all_sorts(a + rng.choice([-(2**62), 0, 2**61], a.size), 200_000)
+
+
+@pytest.mark.parametrize("dtype", ["i2", "f4", "f8"])
+def test_a_bucket_that_holds_much_of_the_row(dtype):
+    rng = np.random.default_rng(4)
+    a = rng.normal(0, 3000, 200_000)
+    a[::2] = rng.normal(100, 1e-3, a[::2].size)
+    check_all_sorts(a.astype(dtype), 5)
 
 
 def test_a_sample_that_misleads():

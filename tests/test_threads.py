@@ -161,7 +161,7 @@ def test_the_gil_stays_off():
 
 def test_inputs_that_change_during_a_call():
     """The order is unspecified, but nothing may go out of bounds."""
-    rng, count = np.random.default_rng(0), 60_000
+    rng, count = np.random.default_rng(0), 72_000
     keys, counts, indices = rng.random(count), np.ones(count, int), np.arange(count)
     versions = [
         rng.random(count),

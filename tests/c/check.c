@@ -124,6 +124,9 @@ static void check_random_matrix(void) {
     check_sums(&a, rows, cols);
 }
 
+/* The last trial sorts keys that are too varied to count. */
+enum { VARIED_TRIAL = 7 };
+
 static sw_status allocating_call(int call) {
     sw_array row = matrix(items, SW_F64, 1, MOST_ITEMS, false),
              few = matrix(result, SW_I64, 1, 3, false);
@@ -135,7 +138,8 @@ static sw_status allocating_call(int call) {
     sw_runs runs;
     sw_status status;
     switch (call) {
-    case 0: return sw_sort(NULL, &order, &row, 1, false, false);
+    case 0:
+    case VARIED_TRIAL: return sw_sort(NULL, &order, &row, 1, false, false);
     case 1: return sw_sort(NULL, &few, &row, 1, false, false);
     case 2: return sw_sort(&out, NULL, &columns, 1, false, false);
     case 3: return sw_scatter(&out, &columns, &places, 1);
@@ -152,8 +156,9 @@ static sw_status allocating_call(int call) {
 
 /* A call whose allocation fails either writes nothing, or finds another way to the same result. */
 static void check_failed_allocations(void) {
-    for (ptrdiff_t i = 0; i < MOST_ITEMS; i++) items[i] = rand() % 10, indices[i] = i % 64;
-    for (trial = 0; trial < 7; trial++) {
+    for (trial = 0; trial <= VARIED_TRIAL; trial++) {
+        for (ptrdiff_t i = 0; i < MOST_ITEMS; i++)
+            items[i] = trial == VARIED_TRIAL ? rand() : rand() % 10, indices[i] = i % 64;
         memset(result, UNTOUCHED, sizeof result);
         CHECK(allocating_call(trial) == SW_OK);
         memcpy(other, result, sizeof other);

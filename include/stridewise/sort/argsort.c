@@ -29,8 +29,6 @@ static ptrdiff_t sort_wanted(char *words, ptrdiff_t width, const sw_rows *row, p
     return wanted + tied;
 }
 
-static ptrdiff_t narrow_key_width(const sw_rows *rows) { return sw_max(4, rows->order->width); }
-
 typedef struct {
     sw_prefix_map map;
     bool repeats; /* equal keys are common */
@@ -39,7 +37,7 @@ typedef struct {
 static narrow_plan plan_narrow(const sw_rows *rows) {
     sw_sample sample;
     sw_sample_keys(&sample, rows, NARROW_SAMPLE);
-    const int key_bits = 8 * (int)narrow_key_width(rows);
+    const int key_bits = 8 * (int)sw_narrow_key_width(rows->order);
     return (narrow_plan){sw_fit_prefixes(&sample, key_bits, 32, index_bits_for(rows->count)),
                          sw_sample_repeats(&sample)};
 }
@@ -66,8 +64,8 @@ SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t
     ptrdiff_t items = rows->rows * count;
     /* Memory is asked for in two lots, since a CPU drops the requests that it has no room for. */
     sw_prefetch_next(rows, NULL);
-    bool inexact =
-        sw_words(narrow_key_width(rows))->pack_narrow(words, rows->items, items, rows->order, map);
+    bool inexact = sw_words(sw_narrow_key_width(rows->order))
+                       ->pack_narrow(words, rows->items, items, rows->order, map);
     loops->respace(padded, pitch, words, count, rows->rows, count, true);
     sw_prefetch_range(indices, 0, wanted < count && !fits_network ? 0 : items * 8);
 
@@ -90,7 +88,7 @@ typedef struct {
 
 static void pack_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     pack_job *job = argument;
-    if (sw_loops.sort->pack_wide(job->words, job->row->items, begin, end, job->row->order,
+    if (sw_loops.sort->pack_wide(job->words + begin, job->row->items, begin, end, job->row->order,
                                  &job->map))
         job->inexact = true;
 }
@@ -99,9 +97,11 @@ static void pack_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worke
 static void argsort_wide(int64_t *words, const sw_rows *row, ptrdiff_t wanted) {
     sw_sample sample;
     sw_sample_keys(&sample, row, SW_MOST_SAMPLED);
-    if (sw_sample_repeats(&sample) && sw_count_row(words, row)) return;
+    if (!row->frugal && sw_sample_repeats(&sample) && sw_count_row(words, row)) return;
     const int index_bits = index_bits_for(row->count);
     pack_job job = {words, row, sw_fit_prefixes(&sample, 64, 64, index_bits), false};
+    if (!row->frugal && wanted == row->count && sw_bucket_row(words, row, &sample, &job.map))
+        return;
     sw_parallel(row->team, row->count, pack_items, &job);
     wanted = sort_wanted((char *)words, 8, row, wanted, job.inexact);
     sw_settle_wide(words, wanted, row, index_bits, !job.inexact);

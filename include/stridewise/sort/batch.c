@@ -11,8 +11,7 @@ enum {
     LEAST_ROWS_PER_THREAD = 4,
     /* A shorter row is done before a team could share it out. */
     LEAST_SHARED_ITEMS = 2 * SW_BATCH_ITEMS,
-    /* Buffers may take this much a thread, or this much an item of the whole input. */
-    FREE_BUFFER_BYTES = 2 << 20,
+    /* Beyond SW_FREE_BYTES, buffers may take this much an item of the whole input. */
     BUFFER_BYTES_PER_ITEM = 8,
     /* Rows that lie side by side are gathered in whole cache lines, and whole vectors. */
     CROSSWISE_BYTES = 2 * SW_LINE_BYTES,
@@ -81,7 +80,7 @@ static void run_batches(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
     const batch_job *job = argument;
     const sw_batch_call *call = job->call;
     char *buffers = job->buffers ? job->buffers + worker * job->worker_bytes : NULL;
-    sw_batch batch = {.scratch = buffers, .team = job->row_team};
+    sw_batch batch = {.scratch = buffers, .buffer_bytes = job->worker_bytes, .team = job->row_team};
     sw_tile tile;
     sw_tile_seek(&tile, &job->tiling, begin);
     for (;; sw_tile_next(&tile, &job->tiling)) {
@@ -130,8 +129,8 @@ static ptrdiff_t rows_per_batch(batch_job *job, int team) {
     }
     ptrdiff_t wanted = sw_max(crosswise, SW_BATCH_ITEMS / longest), allowed = rows;
     if (buffered) {
-        double budget = (double)rows * (double)longest * BUFFER_BYTES_PER_ITEM +
-                        (double)team * FREE_BUFFER_BYTES;
+        double budget =
+            (double)rows * (double)longest * BUFFER_BYTES_PER_ITEM + (double)team * SW_FREE_BYTES;
         allowed =
             sw_clamp((ptrdiff_t)__builtin_fmin(budget / (double)buffered, (double)rows), 1, rows);
     }

@@ -3,7 +3,11 @@
 
 #include "../core/base.h"
 
-enum { SW_BATCH_OPERANDS = 3 };
+enum {
+    SW_BATCH_OPERANDS = 3,
+    /* Each thread may take this much, however few its items. */
+    SW_FREE_BYTES = 2 << 20,
+};
 
 typedef struct {
     const sw_array *array; /* NULL with a pitch is room for the kernel alone */
@@ -14,7 +18,7 @@ typedef struct {
 
 typedef struct {
     char *data[SW_BATCH_OPERANDS], *scratch;
-    ptrdiff_t rows;
+    ptrdiff_t rows, buffer_bytes;
     int team; /* the threads that the kernel may use on each row */
 } sw_batch;
 

@@ -5,6 +5,7 @@
 
 #include "../core/memory.h"
 #include "../core/parallel.h"
+#include "deal.h"
 #include "row.h"
 
 enum {
@@ -16,15 +17,16 @@ enum {
 };
 
 typedef struct {
-    int64_t key;
-    ptrdiff_t count; /* 0 in an empty slot; later, where the key's next index goes */
-} slot;
+    int64_t key[SLOTS];
+    char gap[SW_LINE_BYTES]; /* a load waits for a store that is a whole number of pages away */
+    ptrdiff_t count[SLOTS];  /* 0 in an empty slot; later, where the key's next index goes */
+} key_table;
 
 typedef struct {
     int64_t *indices;
     const sw_rows *row;
     ptrdiff_t chunks;
-    slot *tables;
+    key_table *tables;
     uint16_t *slot_of_item;
     atomic_bool too_many;
 } counting_job;
@@ -34,15 +36,15 @@ SW_INLINE ptrdiff_t first_slot(int64_t key) {
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */
-SW_INLINE ptrdiff_t slot_for(const slot *table, int64_t key) {
+SW_INLINE ptrdiff_t slot_for(const key_table *table, int64_t key) {
     ptrdiff_t s = first_slot(key);
-    while (table[s].key != key && table[s].count) s = (s + 1) % SLOTS;
+    while (table->key[s] != key && table->count[s]) s = (s + 1) % SLOTS;
     return s;
 }
 
 static bool count_chunk(const counting_job *job, ptrdiff_t chunk) {
     const sw_order *order = job->row->order;
-    slot *table = memset(job->tables + chunk * SLOTS, 0, SLOTS * sizeof(slot));
+    key_table *table = memset(job->tables + chunk, 0, sizeof *table);
     int64_t keys[ENCODED];
     ptrdiff_t begin = sw_part_start(job->row->count, job->chunks, chunk), distinct = 0;
     const ptrdiff_t end = sw_part_start(job->row->count, job->chunks, chunk + 1);
@@ -52,12 +54,12 @@ static bool count_chunk(const counting_job *job, ptrdiff_t chunk) {
         uint16_t *slots = job->slot_of_item + begin;
         for (ptrdiff_t i = 0; i < count; i++) {
             ptrdiff_t s = first_slot(keys[i]);
-            if (__builtin_expect(table[s].key != keys[i], 0)) {
+            if (__builtin_expect(table->key[s] != keys[i], 0)) {
                 s = slot_for(table, keys[i]);
-                if (!table[s].count && ++distinct > MOST_KEYS) return false;
-                table[s].key = keys[i];
+                if (!table->count[s] && ++distinct > MOST_KEYS) return false;
+                table->key[s] = keys[i];
             }
-            table[s].count++;
+            table->count[s]++;
             slots[i] = (uint16_t)s;
         }
     }
@@ -72,18 +74,20 @@ static void count_chunks(void *argument, ptrdiff_t begin, ptrdiff_t end, int wor
 
 /* Turns counts into places, from 1, so that 0 still marks an empty slot. */
 static void assign_places(const counting_job *job, int64_t *keys) {
+    key_table *const end = job->tables + job->chunks;
     ptrdiff_t listed = 0, place = 1;
-    for (ptrdiff_t s = 0; s < job->chunks * SLOTS; s++) {
-        keys[listed] = job->tables[s].key;
-        listed += job->tables[s].count != 0;
+    for (key_table *table = job->tables; table < end; table++) {
+        for (ptrdiff_t s = 0; s < SLOTS; s++) {
+            keys[listed] = table->key[s];
+            listed += table->count[s] != 0;
+        }
     }
     sw_words(8)->sort(keys, listed, 0, listed);
     for (ptrdiff_t k = 0; k < listed; k++) {
         if (k && keys[k] == keys[k - 1]) continue;
-        for (slot *table = job->tables; table < job->tables + job->chunks * SLOTS; table += SLOTS) {
-            slot *found = &table[slot_for(table, keys[k])];
-            ptrdiff_t count = found->count;
-            if (count) found->count = place;
+        for (key_table *table = job->tables; table < end; table++) {
+            ptrdiff_t *found = &table->count[slot_for(table, keys[k])], count = *found;
+            if (count) *found = place;
             place += count;
         }
     }
@@ -91,13 +95,10 @@ static void assign_places(const counting_job *job, int64_t *keys) {
 
 static void scatter_chunks(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     const counting_job *job = argument;
-    int64_t *restrict indices = job->indices;
-    const uint16_t *slots = job->slot_of_item;
     for (ptrdiff_t chunk = begin; chunk < end; chunk++) {
-        slot *restrict table = job->tables + chunk * SLOTS;
-        const ptrdiff_t last = sw_part_start(job->row->count, job->chunks, chunk + 1);
-        for (ptrdiff_t i = sw_part_start(job->row->count, job->chunks, chunk); i < last; i++)
-            indices[table[slots[i]].count++ - 1] = i;
+        const ptrdiff_t first = sw_part_start(job->row->count, job->chunks, chunk);
+        sw_deal(job->indices - 1, job->tables[chunk].count, job->slot_of_item + first, NULL, first,
+                sw_part_start(job->row->count, job->chunks, chunk + 1) - first);
     }
 }
 
@@ -106,9 +107,10 @@ bool sw_count_row(int64_t *indices, const sw_rows *row) {
     job.chunks = sw_clamp(row->count / SW_BATCH_ITEMS, 1, row->team);
     size_t slots = (size_t)job.chunks * SLOTS;
     /* Without memory, the general sort does as well as ever. */
-    job.tables = sw_allocate(slots * (sizeof(slot) + sizeof(int64_t)) + (size_t)row->count * 2);
+    job.tables =
+        sw_allocate((size_t)job.chunks * sizeof(key_table) + slots * 8 + (size_t)row->count * 2);
     if (!job.tables) return false;
-    int64_t *keys = (int64_t *)(job.tables + slots);
+    int64_t *keys = (int64_t *)(job.tables + job.chunks);
     job.slot_of_item = (uint16_t *)(keys + slots);
     sw_parallel(row->team, job.chunks, count_chunks, &job);
     if (!job.too_many) {

@@ -62,7 +62,8 @@ void sw_filter_row(int64_t *indices, const sw_rows *row, ptrdiff_t k, char *scra
     }
     while (found < k) candidates[found++] = 0; /* only if the items have changed */
 
-    sw_rows finalists = {values, 1, found, row->order, found > SW_BATCH_ITEMS ? row->team : 1};
+    sw_rows finalists = {values, 1, found, row->order, found > SW_BATCH_ITEMS ? row->team : 1,
+                         false};
     sw_rows source = *row;
     source.team = finalists.team;
     sw_take_rows(values, &source, candidates, found, found);

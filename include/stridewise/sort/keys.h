@@ -24,7 +24,7 @@ SW_INLINE WORD OWN(key_at)(const char *items, ptrdiff_t i, sw_order order) {
     if (!order.is_float) return (WORD)(turned + (order.width == 8 ? (WORD)order.bias : 0));
     WORD magnitude = item & OWN(magnitude_mask)(order.width);
     /* Masks, since a compiler may turn a choice into a branch and then give up on vectors. */
-    WORD sign = turned >> (BITS - 1), is_nan = (WORD) - (magnitude > (WORD)order.infinity);
+    WORD sign = turned >> (BITS - 1), is_nan = -(WORD)(magnitude > (WORD)order.infinity);
     return (WORD)((((magnitude ^ sign) - sign) & ~is_nan) | ((WORD)order.nan_key & is_nan));
 }
 
@@ -33,7 +33,7 @@ SW_INLINE bool OWN(encode_as)(WORD *restrict keys, const char *restrict items, p
     WORD lossy = 0;
     for (ptrdiff_t i = 0; i < count; i++) {
         WORD item = OWN(item_at)(items, i, order.width), key = OWN(key_at)(items, i, order);
-        WORD is_nan = (WORD) - (key == (WORD)order.nan_key), is_zero = (WORD) - (key == 0);
+        WORD is_nan = -(WORD)(key == (WORD)order.nan_key), is_zero = -(WORD)(key == 0);
         lossy |= (is_nan & (item ^ (WORD)order.quiet_nan)) | (is_zero & item);
         keys[i] = key;
     }
@@ -216,9 +216,15 @@ static void OWN(unpack)(int64_t *indices, const void *words, ptrdiff_t count, in
 SW_INLINE bool pack_wide_as(int64_t *restrict words, const char *restrict items, ptrdiff_t begin,
                             ptrdiff_t end, sw_prefix_map map, sw_order order) {
     uint64_t inexact = 0;
+    if (order.width <= 4 && map.index_bits <= 32) { /* whole keys fit, so they need no map */
+        for (ptrdiff_t i = begin; i < end; i++)
+            words[i - begin] =
+                (int64_t)((uint64_t)key_at_32(items, i, order) << map.index_bits) | i;
+        return false;
+    }
     for (ptrdiff_t i = begin; i < end; i++) {
         uint64_t prefix = OWN(prefix_of)(OWN(key_at)(items, i, order), map, &inexact);
-        words[i] = (int64_t)(prefix << map.index_bits) ^ INT64_MIN ^ i;
+        words[i - begin] = (int64_t)(prefix << map.index_bits) ^ INT64_MIN ^ i;
     }
     return inexact;
 }

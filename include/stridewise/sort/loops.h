@@ -57,7 +57,7 @@ typedef struct {
 
 struct sw_sort_loops {
     const sw_word_loops *of_width[9];
-    /* As `pack_narrow`, for 64-bit words that hold the indices [begin, end) too. */
+    /* As `pack_narrow`, for items [begin, end) and 64-bit words that hold their indices too. */
     bool (*pack_wide)(int64_t *words, const char *items, ptrdiff_t begin, ptrdiff_t end,
                       const sw_order *order, const sw_prefix_map *map);
     /* The keys of the items whose indices are the bits of `words` under `mask`. */

@@ -116,8 +116,9 @@ SW_NOINLINE bool sort_narrowed(int64_t *restrict words, ptrdiff_t count, int64_t
                     INT32_MIN ^ i;
     }
     sort_32(narrow, count, 0, count);
+    /* Volatile, since a compiler would build vectors lane by lane, which is slower. */
     SW_UNROLL_BY(4)
-    for (ptrdiff_t i = 0; i < count; i++) words[i] = copy[narrow[i] & mask];
+    for (ptrdiff_t i = 0; i < count; i++) words[i] = copy[((volatile int32_t *)narrow)[i] & mask];
 
     ptrdiff_t moves_left = count / MENDED_DIVISOR;
     for (ptrdiff_t i = 1; shift && i < count && moves_left > 0; i++) {

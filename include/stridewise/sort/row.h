@@ -9,7 +9,8 @@ typedef struct {
     const char *items;
     ptrdiff_t rows, count;
     const sw_order *order;
-    int team; /* the threads that work on each row together */
+    int team;    /* the threads that work on each row together */
+    bool frugal; /* there is no room for scratch of 2 bytes an item */
 } sw_rows;
 
 enum {
@@ -38,6 +39,9 @@ SW_INLINE void sw_prefetch_next(const sw_rows *rows, const char *written) {
 SW_INLINE ptrdiff_t sw_network_length(ptrdiff_t count) {
     return (ptrdiff_t)1 << sw_bit_length((uint64_t)count - 1);
 }
+
+/* The width of the keys from which narrow words are packed. */
+SW_INLINE ptrdiff_t sw_narrow_key_width(const sw_order *order) { return sw_max(4, order->width); }
 
 /* argsort.c. Each row of `indices` has `count` places, of which the first `wanted` end in order. */
 void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted);
@@ -68,6 +72,11 @@ bool sw_sample_repeats(const sw_sample *sample);
 sw_prefix_map sw_fit_prefixes(const sw_sample *sample, int key_bits, int word_bits, int index_bits);
 /* As sw_word_loops.trend, but it stops once the row has both risen and fallen. */
 int sw_trend_of(const sw_rows *row);
+
+/* buckets.c. `map` is for wide words. Returns false, having written nothing, if the row is too
+ * short to gain by buckets. */
+bool sw_bucket_row(int64_t *indices, const sw_rows *row, const sw_sample *sample,
+                   const sw_prefix_map *map);
 
 /* ties.c. Both put in order those of `count` indices whose sorted words tie in their prefixes. */
 void sw_settle_narrow(int64_t *indices, const int32_t *words, ptrdiff_t count, const sw_rows *rows,

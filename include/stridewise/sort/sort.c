@@ -12,13 +12,16 @@ static const double NANOSECONDS_PER_ITEM_AND_LEVEL = 0.15, FILTER_NANOSECONDS_PE
 typedef struct {
     sw_order order;
     ptrdiff_t count, wanted, index_pitch;
+    ptrdiff_t allowance; /* bytes of scratch for each item in flight */
     bool has_values, filters;
 } sort_context;
 
 static void sort_batch(const sw_batch *batch, void *argument) {
     const sort_context *context = argument;
-    const sw_rows rows = {batch->data[ITEMS], batch->rows, context->count, &context->order,
-                          batch->team};
+    const ptrdiff_t spare = context->allowance * batch->rows * context->count - batch->buffer_bytes;
+    const sw_rows rows = {batch->data[ITEMS], batch->rows,
+                          context->count,     &context->order,
+                          batch->team,        2 * context->count > sw_max(spare, SW_FREE_BYTES)};
     int64_t *indices = (int64_t *)batch->data[INDICES];
     if (!context->index_pitch) {
         sw_sort_rows(batch->data[VALUES], &rows, batch->scratch);
@@ -40,7 +43,7 @@ sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_arra
                   bool descending, bool nans_first) {
     const ptrdiff_t count = items->shape[axis], wanted = (values ? values : indices)->shape[axis];
     if (!wanted) return SW_OK;
-    if (count == 1) {
+    if (count == 1 || (!indices && wanted == count && !items->strides[axis])) {
         if (values) sw_copy(values, items);
         if (indices) sw_clear(indices);
         return SW_OK;
@@ -48,6 +51,7 @@ sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_arra
     /* No machine has the memory for this, and sizes of scratch need not fear overflow. */
     if (count > PTRDIFF_MAX / 64) return SW_NO_MEMORY;
     sort_context context = {sw_order_of(items->type, descending, nans_first), count, wanted,
+                            .allowance = indices && indices->width == 4 ? 16 : 8,
                             .has_values = values};
     sw_batch_call call = {.axis = axis, .kernel = sort_batch, .context = &context};
     double levels = sw_bit_length((uint64_t)count) + 2;
