@@ -9,8 +9,8 @@ enum {
     /* Both sides of a tile stay in the first two levels of cache while it is rearranged. Far from
      * the CPU its rows had better be long, so it grows while there are tiles enough to share. */
     LEAST_TILE_BYTES = 32 << 10,
-    MOST_TILE_BYTES = 256 << 10,
-    WANTED_TILES = 256,
+    MOST_TILE_BYTES = 512 << 10,
+    WANTED_TILES = 128,
     /* So few items are moved one by one in the time that choosing a better loop takes. */
     FEW_ITEMS = 64,
 };
