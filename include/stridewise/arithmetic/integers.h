@@ -16,6 +16,11 @@ SW_INLINE OWN(divisor) OWN(prepare)(ITEM y) {
     return (OWN(divisor)){(UNSIGNED_LANES){0} + multiplier, bits > 0, bits - (bits > 0), negative};
 }
 
+/* x86 cannot shift bytes, and compilers take a long way round. */
+SW_INLINE UNSIGNED_LANES OWN(shift_down)(UNSIGNED_LANES v, int bits) {
+    return BITS > 8 ? v >> bits : (UNSIGNED_LANES)((u16v)v >> bits) & (UNSIGNED)(0xff >> bits);
+}
+
 /* For a negative quotient, floor(a / b) is ~(~a / b). */
 SW_INLINE LANES OWN(quotient_by_fixed)(LANES x, const OWN(divisor) * y) {
     UNSIGNED_LANES turned = {0}, size = (UNSIGNED_LANES)x;
@@ -24,7 +29,8 @@ SW_INLINE LANES OWN(quotient_by_fixed)(LANES x, const OWN(divisor) * y) {
     size = (y->negative ? -size : size) ^ turned;
 #endif
     UNSIGNED_LANES high = (UNSIGNED_LANES)sw_multiply_high((u8v)size, (u8v)y->multiplier, BITS / 8);
-    return (LANES)((high + ((size - high) >> y->first_shift)) >> y->second_shift ^ turned);
+    high += OWN(shift_down)(size - high, y->first_shift);
+    return (LANES)(OWN(shift_down)(high, y->second_shift) ^ turned);
 }
 
 /* A float that holds both items exactly, with bits to spare, cannot round their quotient up to a

@@ -27,10 +27,30 @@ SW_INLINE LANES OWN(apply)(int operation, sw_part part, const LANES in[SW_MAX_OP
     __builtin_unreachable();
 }
 
+/* Does whole vectors from byte `i` of a row on. */
+SW_INLINE void OWN(advance)(const row_walk *walk, ptrdiff_t i, ptrdiff_t vectors, int operation,
+                            sw_part part, int reads, sw_type stored, const OWN(divisor) * fixed) {
+    const ptrdiff_t step = sw_stored_bytes(stored);
+    u8v results[2 * LINE_VECTORS];
+    SW_UNROLL
+    for (ptrdiff_t v = 0; v < vectors; v++) {
+        LANES in[SW_MAX_OPERANDS] = {{0}};
+        SW_UNROLL
+        for (int o = SW_X; o <= SW_GRAD; o++)
+            if (reads >> o & 1)
+                in[o] = (LANES)sw_load_as(walk->in[o] + (i & walk->moves[o]) + v * step, stored);
+        results[v] = (u8v)OWN(apply)(operation, part, in, fixed);
+    }
+    if (walk->ahead) sw_prefetch(walk->ahead, walk->ahead_offset + i);
+    SW_UNROLL
+    for (ptrdiff_t v = 0; v < vectors; v++)
+        sw_store_as(walk->out + i + v * step, results[v], stored, walk->stream);
+}
+
 /* Lanes beyond a row's ends hold 1, with which no operation raises a flag. */
 SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int reads,
                         sw_type stored, const OWN(divisor) * fixed) {
-    const ptrdiff_t step = sw_is_half(stored) ? SW_VECTOR_BYTES / 2 : SW_VECTOR_BYTES;
+    const ptrdiff_t step = sw_stored_bytes(stored);
     const u8v ones = stored == SW_F16    ? (u8v)((u16v){0} + 0x3c00)
                      : stored == SW_BF16 ? (u8v)((u16v){0} + 0x3f80)
                                          : (u8v)((LANES){0} + 1);
@@ -59,15 +79,11 @@ SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int r
                 sw_store_as(walk->out + i, (u8v)group[SW_OUT][v], stored, walk->stream);
         }
 #endif
-        for (; i + step <= walk->bytes; i += step) {
-            SW_UNROLL
-            for (int o = SW_X; o <= SW_GRAD; o++)
-                if (reads >> o & 1)
-                    in[o] = (LANES)sw_load_as(walk->in[o] + (i & walk->moves[o]), stored);
-            if (walk->ahead) sw_prefetch(walk->ahead, walk->ahead_offset + i);
-            sw_store_as(walk->out + i, (u8v)OWN(apply)(operation, part, in, fixed), stored,
-                        walk->stream);
-        }
+        /* The cheapest operations cost less than a turn of the loop, so take a line a turn. */
+        for (; costs[operation] == 1 && i + SW_LINE_BYTES <= walk->bytes; i += SW_LINE_BYTES)
+            OWN(advance)(walk, i, SW_LINE_BYTES / step, operation, part, reads, stored, fixed);
+        for (; i + step <= walk->bytes; i += step)
+            OWN(advance)(walk, i, 1, operation, part, reads, stored, fixed);
     }
 }
 
@@ -75,10 +91,10 @@ SW_INLINE void OWN(loop)(const sw_blocks *blocks, int operation, int traits, sw_
                          int reads, sw_type stored) {
     const bool may_fix = !IS_FLOAT && traits & SW_DIVIDES && blocks->block[SW_Y].repeats;
     for (ptrdiff_t r = 0; r < blocks->rows; r++) {
-        u8v splats[SW_MAX_OPERANDS];
+        u8v splats[SW_MAX_OPERANDS][LINE_VECTORS];
         const row_walk walk = start_row(blocks, r, reads, stored, splats);
         if (may_fix) {
-            OWN(divisor) fixed = OWN(prepare)(((LANES)splats[SW_Y])[0]);
+            OWN(divisor) fixed = OWN(prepare)(((LANES)splats[SW_Y][0])[0]);
             OWN(row)(&walk, operation, part, reads, stored, &fixed);
         } else {
             OWN(row)(&walk, operation, part, reads, stored, NULL);

@@ -5,10 +5,16 @@
 #include "../simd/floats.h"
 #include "../simd/lanes.h"
 
-/* Powers are taken this many vectors at a time, which keeps the CPU's pipelines full. */
-enum { POWER_GROUP = 32 };
+enum {
+    /* Powers are taken this many vectors at a time, which keeps the CPU's pipelines full. */
+    POWER_GROUP = 32,
+    LINE_VECTORS = SW_LINE_BYTES / SW_VECTOR_BYTES,
+};
 
-/* One row. An operand that repeats is read from a vector of copies, at an offset masked to zero. */
+#define COST(name, traits, dx, dy, cost) cost,
+static const int costs[] = {SW_OPERATIONS(COST)};
+
+/* One row. An operand that repeats is read from a line of copies, at an offset masked to zero. */
 typedef struct {
     char *out;
     const char *in[SW_MAX_OPERANDS], *ahead;
@@ -17,7 +23,7 @@ typedef struct {
 } row_walk;
 
 SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, int reads, sw_type stored,
-                             u8v *splats) {
+                             u8v splats[][LINE_VECTORS]) {
     const ptrdiff_t width = sw_width(stored);
     row_walk walk = {.out = blocks->block[SW_OUT].data + r * blocks->block[SW_OUT].pitch,
                      .bytes = blocks->cols * width};
@@ -27,8 +33,10 @@ SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, int reads, sw
         const sw_block *block = &blocks->block[o];
         walk.in[o] = block->data + r * block->pitch;
         walk.moves[o] = block->repeats - 1;
-        splats[o] = sw_splat(walk.in[o], width);
-        if (block->repeats) walk.in[o] = (const char *)&splats[o];
+        if (!block->repeats) continue;
+        const u8v copies = sw_splat(walk.in[o], width);
+        for (int v = 0; v < LINE_VECTORS; v++) splats[o][v] = copies;
+        walk.in[o] = (const char *)splats[o];
     }
     if (blocks->ahead != SW_NOTHING) {
         walk.ahead = blocks->block[blocks->ahead].data;

@@ -2,9 +2,23 @@
 
 #include "../simd/floats.h"
 
-SW_INLINE uint64_t to_unsigned(double item) {
-    uint64_t high = item >= 0x1p63;
-    return (uint64_t)(int64_t)(item - (high ? 0x1p63 : 0)) ^ high << 63;
+SW_INLINE double with_bits(uint64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Each half of the integer becomes the low bits of a float, and only their sum is rounded. */
+SW_INLINE double wide_to_double(uint64_t item, bool is_signed) {
+    const double high = with_bits(item >> 32 ^ 0x4530000000000000 ^ (uint64_t)is_signed << 31);
+    const double low = with_bits((item & UINT32_MAX) | 0x4330000000000000);
+    return (high - (0x1p84 + is_signed * 0x1p63 + 0x1p52)) + low;
+}
+
+/* Bits that a double would round away leave their mark in the lowest that it keeps. */
+SW_INLINE float wide_to_float(uint64_t item, bool is_signed) {
+    const uint64_t lost = -(uint64_t)((item + ((uint64_t)is_signed << 52)) >> 53 != 0) & 0x7ff;
+    return (float)wide_to_double((item | ((item & lost) + lost)) & ~lost, is_signed);
 }
 
 /* Unsigned integers share the loops of signed ones, but for the two wide ones made from floats. */

@@ -45,7 +45,9 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
             begin = end - 1;
         }
         for (int o = SW_X; o < inputs_end; o++)
-            if (call->array[o])
+            if (o == SW_Y && call->array[o] && call->array[o] == call->array[SW_X])
+                blocks.block[o] = blocks.block[SW_X];
+            else if (call->array[o])
                 blocks.block[o] = sw_stage_read(&job->stage[o], &buffers[o], tile.data[o], &tile);
         if (call->array[SW_OUT])
             sw_map_output(call->loop, &blocks, &job->stage[SW_OUT], buffers, tile.data[SW_OUT],

@@ -11,13 +11,14 @@ enum {
 /* Writes `bytes` bytes from `src`, or else from copies of `fill`, whose items have `width`. */
 SW_INLINE void write_row(char *dst, const char *src, u8v fill, ptrdiff_t width, ptrdiff_t bytes,
                          bool from_src, bool stream) {
-    if (bytes <= V) {
-        sw_store_part(dst, bytes, from_src ? sw_load_part(src, bytes, fill) : fill);
+    if (bytes < V) {
+        if (from_src) sw_copy_few(dst, src, bytes);
+        else sw_store_part(dst, bytes, fill);
         return;
     }
     ptrdiff_t i = 0, head = sw_bytes_to_boundary(dst);
     if (head && bytes >= SW_LEAST_ALIGNED_BYTES && head % width == 0) {
-        sw_store_part(dst, head, from_src ? sw_load(src) : fill);
+        sw_store_part(dst, stream ? head : V, from_src ? sw_load(src) : fill);
         i = head;
     }
     if (stream && i == head && (bytes >= SW_LEAST_ALIGNED_BYTES || bytes % SW_LINE_BYTES == 0)) {
@@ -38,37 +39,53 @@ SW_INLINE void copy_row(char *dst, const char *src, ptrdiff_t bytes, bool stream
     else write_row(dst, src, (u8v){0}, 1, bytes, true, stream);
 }
 
-static void move_rows(char *dst, const char *src, const sw_move_axis axes[2],
-                      const sw_move_setup *setup) {
-    sw_move_axis outer = axes[1];
-    ptrdiff_t bytes = axes[0].size * setup->width;
-    bool stream = setup->stream;
-    for (ptrdiff_t r = 0; r < outer.size; r++)
-        copy_row(dst + r * outer.dst, src + r * outer.src, bytes, stream);
+SW_INLINE void copy_fixed(char *dst, const char *src, ptrdiff_t size) {
+    if (size < V) memcpy(dst, src, (size_t)size);
+    SW_UNROLL
+    for (ptrdiff_t i = 0; i + V <= size; i += V) sw_store(dst + i, sw_load(src + i));
 }
 
+/* An item of `size` bytes is one move. One up to twice as wide is two, which may overlap. */
 SW_INLINE void items_of(char *dst, const char *src, sw_move_axis inner, sw_move_axis outer,
-                        ptrdiff_t width) {
+                        ptrdiff_t excess, ptrdiff_t size) {
     for (ptrdiff_t r = 0; r < outer.size; r++) {
         char *to = dst + r * outer.dst;
         const char *from = src + r * outer.src;
         SW_UNROLL_BY(4)
-        for (ptrdiff_t i = 0; i < inner.size; i++)
-            memcpy(to + i * inner.dst, from + i * inner.src, (size_t)width);
+        for (ptrdiff_t i = 0; i < inner.size; i++, to += inner.dst, from += inner.src) {
+            copy_fixed(to, from, size);
+            if (!__builtin_constant_p(excess) || excess)
+                copy_fixed(to + excess, from + excess, size);
+        }
     }
+}
+
+SW_INLINE void move_matrix(char *dst, const char *src, sw_move_axis inner, sw_move_axis outer,
+                           ptrdiff_t width, bool stream) {
+    if (sw_is_word(width)) SW_WITH_WIDTH(width, items_of, dst, src, inner, outer, 0);
+    else if (width <= 4) items_of(dst, src, inner, outer, width - 2, 2);
+    else if (width <= 8) items_of(dst, src, inner, outer, width - 4, 4);
+    else if (width <= 16) items_of(dst, src, inner, outer, width - 8, 8);
+    else if (width <= 32) items_of(dst, src, inner, outer, width - 16, 16);
+    else if (width < 64) items_of(dst, src, inner, outer, width - 32, 32);
+    else if (width <= 128 && !(stream && width % SW_LINE_BYTES == 0))
+        items_of(dst, src, inner, outer, width - 64, 64);
+    else
+        for (ptrdiff_t r = 0; r < outer.size; r++)
+            for (ptrdiff_t i = 0; i < inner.size; i++)
+                copy_row(dst + r * outer.dst + i * inner.dst, src + r * outer.src + i * inner.src,
+                         width, stream);
 }
 
 static void move_items(char *dst, const char *src, const sw_move_axis axes[2],
                        const sw_move_setup *setup) {
-    if (sw_is_word(setup->width)) {
-        SW_WITH_WIDTH(setup->width, items_of, dst, src, axes[0], axes[1]);
-    } else if (setup->width == 16) {
-        items_of(dst, src, axes[0], axes[1], 16);
-    } else {
-        const sw_move_axis as_rows[2] = {{.size = 1}, axes[0]};
-        for (ptrdiff_t r = 0; r < axes[1].size; r++)
-            move_rows(dst + r * axes[1].dst, src + r * axes[1].src, as_rows, setup);
-    }
+    move_matrix(dst, src, axes[0], axes[1], setup->width, setup->stream);
+}
+
+static void move_rows(char *dst, const char *src, const sw_move_axis axes[2],
+                      const sw_move_setup *setup) {
+    move_matrix(dst, src, axes[1], (sw_move_axis){.size = 1}, axes[0].size * setup->width,
+                setup->stream);
 }
 
 SW_INLINE void splat_of(char *dst, const char *src, ptrdiff_t items, sw_move_axis outer,
@@ -99,14 +116,16 @@ SW_INLINE void repeat_of(char *dst, ptrdiff_t room, const char *src, ptrdiff_t i
     for (ptrdiff_t i = 0; room; i++, src += width) {
         uint64_t wanted = (uint64_t)(i + 1 == items ? room : i ? counts[i] : first);
         ptrdiff_t count = wanted < (uint64_t)room ? (ptrdiff_t)wanted : room;
-        if (splats && count * width <= V && room * width >= V) sw_store(dst, sw_splat(src, width));
-        else if (splats)
+        if (splats && (room - count) * width >= V && count * width < SW_LEAST_ALIGNED_BYTES) {
+            const u8v copies = sw_splat(src, width);
+            sw_store(dst, copies);
+            for (ptrdiff_t done = V; done < count * width; done += V) sw_store(dst + done, copies);
+        } else if (splats) {
             write_row(dst, NULL, sw_splat(src, width), width, count * width, false, false);
-        else if (width <= V && (room - count + 1) * width >= V) {
-            const u8v item = sw_load_part(src, width, (u8v){0});
-            for (ptrdiff_t c = 0; c < count; c++) sw_store(dst + c * width, item);
-        } else
-            for (ptrdiff_t c = 0; c < count; c++) copy_row(dst + c * width, src, width, false);
+        } else {
+            move_matrix(dst, src, (sw_move_axis){count, width, 0}, (sw_move_axis){.size = 1}, width,
+                        false);
+        }
         dst += count * width;
         room -= count;
     }

@@ -109,10 +109,9 @@ static bool same_items(const sw_array *out, const sw_array *in) {
 }
 
 bool sw_clobbers(const sw_array *out, const sw_array *in, bool elementwise) {
-    if (!sw_items(out) || !sw_items(in)) return false;
     sw_extent written = sw_extent_of(out), read = sw_extent_of(in);
     if (written.high <= read.low || read.high <= written.low) return false;
-    return !(elementwise && same_items(out, in));
+    return sw_items(out) && sw_items(in) && !(elementwise && same_items(out, in));
 }
 
 bool sw_overlaps_itself(const sw_array *array) {

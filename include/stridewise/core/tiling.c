@@ -3,8 +3,9 @@
 enum {
     /* A shorter row spends more on its ragged end than laying rows end to end costs. */
     MIN_ROW_BYTES = 256,
-    /* A smaller tile does not pay for the walk from one tile to the next. */
+    /* A tile below this size, or this share of its room, does not pay for the walk to the next. */
     MIN_TILE_BYTES = 2048,
+    MIN_TILE_DIVISOR = 8,
     /* Runs of this many items keep tiles on cache lines of every operand that starts on one. */
     ALIGNED_RUN = SW_LINE_BYTES,
 };
@@ -77,7 +78,9 @@ void sw_tiling_fit(sw_tiling *tiling, ptrdiff_t width, ptrdiff_t capacity) {
             return;
         }
         if (last_chance || a + 2 == plan->rank) break;
-        if (cols * plan->axis[a + 1].size * width >= MIN_TILE_BYTES) break;
+        if (cols * plan->axis[a + 1].size * width >=
+            sw_max(MIN_TILE_BYTES, capacity * width / MIN_TILE_DIVISOR))
+            break;
     }
     ptrdiff_t run = aligned(capacity / cell, plan->axis[a].size);
     sw_tiling_cut(tiling, a + 1, run, capacity / (cell * run));

@@ -5,6 +5,8 @@
 #define MASKS OWN(masks)
 #define TYPE SW_JOIN(SW, STORED)
 #define COUNT ((ptrdiff_t)(SW_VECTOR_BYTES / sizeof(ITEM)))
+/* The vectors that make a cache line of items. */
+#define STRIP (SW_LINE_BYTES / SW_VECTOR_BYTES * (TYPE == SW_F16 || TYPE == SW_BF16 ? 2 : 1))
 
 typedef SW_VECTOR(ITEM) LANES;
 typedef __typeof__((LANES){0} < 0) MASKS;
@@ -15,12 +17,13 @@ SW_INLINE LANES OWN(load)(const char *src, ptrdiff_t count) {
     return (LANES)sw_lanes_from(sw_load_part(src, count * sw_width(TYPE), (u8v){0}), TYPE);
 }
 
+/* Prefetches `ahead`, unless that is a constant 0. */
 SW_INLINE LANES OWN(tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count, ptrdiff_t ahead) {
     LANES v[SW_TREE_ROWS];
     SW_UNROLL
     for (int i = 0; i < SW_TREE_ROWS; i++) {
         v[i] = OWN(load)(src + i * pitch, count);
-        sw_prefetch(src, i * pitch + ahead);
+        if (!__builtin_constant_p(ahead) || ahead) sw_prefetch(src, i * pitch + ahead);
     }
     return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
 }
@@ -37,35 +40,48 @@ SW_INLINE void OWN(accumulate)(LANES *sum, LANES *error, LANES term) {
     *sum = total;
 }
 
+/* Sums `vectors` vectors side by side, or `count` columns of one. */
 SW_INLINE void OWN(strip)(char *sums, char *errors, sw_block block, ptrdiff_t rows, ptrdiff_t col,
-                          ptrdiff_t count, bool first) {
+                          int vectors, ptrdiff_t count, bool first) {
     const ptrdiff_t offset = col * (ptrdiff_t)sizeof(ITEM), bytes = count * (ptrdiff_t)sizeof(ITEM);
+    const ptrdiff_t step = COUNT * sw_width(TYPE);
     const char *src = block.data + col * sw_width(TYPE);
-    LANES sum = {0}, error = {0}, rest = {0};
-    if (!first) {
-        sum = (LANES)sw_load_part(sums + offset, bytes, (u8v){0});
-        error = (LANES)sw_load_part(errors + offset, bytes, (u8v){0});
+    LANES sum[STRIP] = {{0}}, error[STRIP] = {{0}}, rest[STRIP] = {{0}};
+    SW_UNROLL
+    for (int v = 0; v < vectors; v++) {
+        if (first) break;
+        sum[v] = (LANES)sw_load_part(sums + offset + v * bytes, bytes, (u8v){0});
+        error[v] = (LANES)sw_load_part(errors + offset + v * bytes, bytes, (u8v){0});
     }
     /* Short rows are walked in strips, an order that no hardware prefetcher follows. */
     const ptrdiff_t ahead =
         block.pitch <= SW_PREFETCH_BYTES ? rows * block.pitch : SW_PREFETCH_BYTES / SW_TREE_ROWS;
-    ptrdiff_t r = 0;
-    for (; r + SW_TREE_ROWS <= rows; r += SW_TREE_ROWS)
-        OWN(accumulate)(&sum, &error, OWN(tree)(src + r * block.pitch, block.pitch, count, ahead));
-    if (r < rows) {
-        for (; r < rows; r++) rest += OWN(load)(src + r * block.pitch, count);
-        OWN(accumulate)(&sum, &error, rest);
+    for (; rows >= SW_TREE_ROWS; rows -= SW_TREE_ROWS, src += SW_TREE_ROWS * block.pitch) {
+        SW_UNROLL
+        for (int v = 0; v < vectors; v++)
+            OWN(accumulate)(&sum[v], &error[v],
+                            OWN(tree)(src + v * step, block.pitch, count, v ? 0 : ahead));
     }
-    sw_store_part(sums + offset, bytes, (u8v)sum);
-    if (errors) sw_store_part(errors + offset, bytes, (u8v)error);
+    for (ptrdiff_t r = 0; r < rows; r++) {
+        SW_UNROLL
+        for (int v = 0; v < vectors; v++)
+            rest[v] += OWN(load)(src + r * block.pitch + v * step, count);
+    }
+    SW_UNROLL
+    for (int v = 0; v < vectors; v++) {
+        if (rows) OWN(accumulate)(&sum[v], &error[v], rest[v]);
+        sw_store_part(sums + offset + v * bytes, bytes, (u8v)sum[v]);
+        if (errors) sw_store_part(errors + offset + v * bytes, bytes, (u8v)error[v]);
+    }
 }
 
 static void OWN(columns)(char *sums, char *errors, sw_block block, ptrdiff_t rows, ptrdiff_t cols,
                          bool first) {
     ptrdiff_t col = 0;
-    for (; col + COUNT <= cols; col += COUNT)
-        OWN(strip)(sums, errors, block, rows, col, COUNT, first);
-    if (col < cols) OWN(strip)(sums, errors, block, rows, col, cols - col, first);
+    for (; col + STRIP * COUNT <= cols; col += STRIP * COUNT)
+        OWN(strip)(sums, errors, block, rows, col, STRIP, COUNT, first);
+    for (; col < cols; col += COUNT)
+        OWN(strip)(sums, errors, block, rows, col, 1, sw_min(COUNT, cols - col), first);
 }
 
 /* Each lane adds trees of eight, in sums of eight trees. */
@@ -78,7 +94,8 @@ SW_INLINE ITEM OWN(row)(const char *src, ptrdiff_t left) {
         for (int t = 0; t < SW_TREE_ROWS && left >= SW_TREE_ROWS * SPAN; t++) {
             SW_UNROLL
             for (int p = 0; p < PARTS; p++)
-                some[p] += OWN(tree)(src + p * COUNT * width, pitch, COUNT, SW_PREFETCH_BYTES);
+                some[p] +=
+                    OWN(tree)(src + p * COUNT * width, pitch, COUNT, p ? 0 : SW_PREFETCH_BYTES);
             src += SW_TREE_ROWS * pitch;
             left -= SW_TREE_ROWS * SPAN;
         }

@@ -3,6 +3,13 @@
 
 #include "vector.h"
 
+/* Whether the instruction set converts between floats and 64-bit integers in lanes. */
+#if SW_AVX512 || !defined __x86_64__
+#define SW_CONVERTS_WIDE_LANES 1
+#else
+#define SW_CONVERTS_WIDE_LANES 0
+#endif
+
 typedef uint16_t u16h __attribute__((vector_size(SW_VECTOR_BYTES / 2)));
 
 SW_INLINE u32v sw_widen_u16(u16h v) {
@@ -64,6 +71,9 @@ SW_INLINE u8v sw_lanes_from(u8v stored, sw_type type) {
     memcpy(&half, &stored, sizeof half);
     return type == SW_F16 ? (u8v)sw_from_f16(half) : (u8v)(sw_widen_u16(half) << 16);
 }
+
+/* The bytes that a vector of lanes takes in memory. */
+SW_INLINE ptrdiff_t sw_stored_bytes(sw_type type) { return SW_VECTOR_BYTES >> sw_is_half(type); }
 
 SW_INLINE u16h sw_to_half(f32v v, sw_type type) {
     return type == SW_F16 ? sw_to_f16(v) : sw_to_bf16(v);

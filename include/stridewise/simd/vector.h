@@ -61,10 +61,11 @@ SW_INLINE void sw_copy_ends(char *dst, const char *src, ptrdiff_t bytes, ptrdiff
     memcpy(dst + bytes - size, src + bytes - size, (size_t)size);
 }
 
-/* Copies less than a vector of up to 32 bytes, without a call. */
+/* Copies less than a vector, without a call. */
 SW_INLINE void sw_copy_few(void *dst, const void *src, ptrdiff_t bytes) {
     bytes &= SW_VECTOR_BYTES - 1; /* tells the compiler what the caller knows */
-    if (bytes >= 16) sw_copy_ends(dst, src, bytes, 16);
+    if (bytes >= 32) sw_copy_ends(dst, src, bytes, 32);
+    else if (bytes >= 16) sw_copy_ends(dst, src, bytes, 16);
     else if (bytes >= 8) sw_copy_ends(dst, src, bytes, 8);
     else if (bytes >= 4) sw_copy_ends(dst, src, bytes, 4);
     else if (bytes >= 2) sw_copy_ends(dst, src, bytes, 2);
