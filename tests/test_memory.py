@@ -34,8 +34,8 @@ def test_a_freed_result_is_reused_and_overwritten():
     address = first.ctypes.data
     del first
     assert kept() == 8 * MIB
-    second = sw.top_k_grad([1.0], [5], MIB)
-    assert (second.ctypes.data, second.sum(), kept()) == (address, 1, 0)
+    second = sw.top_k_grad([1.0] * 9, range(9), MIB)
+    assert (second.ctypes.data, second.sum(), kept()) == (address, 9, 0)
     del second
     sw.release_memory()
     assert kept() == 0

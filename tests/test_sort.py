@@ -81,6 +81,16 @@ def test_a_bucket_that_holds_much_of_the_row(dtype):
     check_all_sorts(a.astype(dtype), 5)
 
 
+@pytest.mark.parametrize("dtype", ["f4", ">f8", "c16"])
+def test_a_few_values_go_back_among_millions_of_places(dtype):
+    shape, grad = (2, 3_000_000), np.array([[1], [2]], dtype)
+    indices = np.array([[shape[1] - 1], [7]], "i4")
+    assert_same(sw.top_k_grad(grad, indices, shape), reference.scatter(grad, indices, shape, 1))
+    for bad in (-1, shape[1]):
+        with pytest.raises(IndexError):
+            sw.top_k_grad(grad, [[0], [bad]], shape)
+
+
 def test_a_sample_that_misleads():
     """The positions that pivots are drawn from hold the least items, round after round."""
     positions = (np.arange(1, 4000) * 0.6180339887498949 % 1 * 100_000).astype(int)

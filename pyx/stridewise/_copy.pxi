@@ -1,9 +1,9 @@
 # expand, tile and plain copies.
 
 cdef enum:
-    # With fewer items or copies of them, an extra pass costs more than it saves.
-    LEAST_GATHERED = 256
-    LEAST_REUSE = 4
+    # With fewer items in the result, or fewer copies of each, a pass costs more than it saves.
+    LEAST_GATHERED = 2048
+    LEAST_REUSE = 3
 
 
 cdef void copy_views(const sw_array *dst, const sw_array *src) noexcept:
@@ -61,10 +61,10 @@ cdef cnp.ndarray flat(cnp.ndarray array):
 
 cdef inline cnp.ndarray ready_for_reuse(cnp.ndarray x, cnp.ndarray result):
     """An input that is to be copied several times is gathered only once."""
-    cdef Py_ssize_t items = cnp.PyArray_SIZE(x)
-    if LEAST_GATHERED <= items <= cnp.PyArray_SIZE(result) // LEAST_REUSE:
-        return dense(x, x.descr)
-    return x
+    cdef Py_ssize_t items = cnp.PyArray_SIZE(result)
+    if items < LEAST_GATHERED or cnp.PyArray_SIZE(x) > items // LEAST_REUSE:
+        return x
+    return dense(x, x.descr) if x.ndim and x.strides[x.ndim - 1] else x
 
 
 cdef void append_split(sw_array *large, sw_array *small, Py_ssize_t large_stride,
@@ -101,8 +101,9 @@ cdef object expand_to(cnp.ndarray x, tuple shape, out):
     describe(&source, x)
     cdef cnp.ndarray result = target_for(out, x.descr, shapes.expanded(shape_of(x), shape), &source)
     if is_plain_data(x.descr):
-        x = ready_for_reuse(x, result)
-        describe(&source, x)
+        ready = ready_for_reuse(x, result)
+        if ready is not x:
+            describe(&source, ready)
         describe(&to, result)
         copy_views(&to, &source)
     else:

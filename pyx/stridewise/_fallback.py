@@ -40,10 +40,9 @@ def sort(a: Array, axis: int, k: int, descending: bool, nans_first: bool) -> tup
 
 
 def scatter(out: Array, values: Array, indices: Array, axis: int) -> bool:
-    """Returns whether every index is in range."""
+    """Writes into an array of zeros. Returns whether every index is in range."""
     if indices.size and not 0 <= indices.min() <= indices.max() < out.shape[axis]:
         return False
-    out[...] = np.zeros((), out.dtype)
     np.put_along_axis(out, indices, values, axis)
     return True
 

@@ -3,6 +3,10 @@
 cdef extern from "numpy/arrayobject.h":
     int PyArray_SortkindConverter(object name, cnp.NPY_SORTKIND *kind) except 0
 
+cdef enum:
+    # Values this rare leave most huge pages untouched, and the system's zeros then cost nothing.
+    BYTES_PER_RARE_VALUE = 4 << 20
+
 SortResult = namedtuple("SortResult", ["values", "indices"], module=__name__)
 cdef object INTP = np.intp
 
@@ -169,16 +173,21 @@ cdef cnp.ndarray scatter(cnp.ndarray grad, indices, tuple x_shape, axis):
         raise TypeError(f"indices must be integers, not {places.dtype}")
     if not has_shape(grad, <Py_ssize_t *>places.shape, places.ndim):
         shapes.require_shape("grad", shape_of(grad), shape_of(places))
-    cdef cnp.ndarray result = new_shaped(grad.descr, x_shape), dx = result
+    cdef cnp.ndarray result = new_shaped(grad.descr, x_shape)
+    cdef bint by_numpy = not is_plain_data(grad.descr) or (
+        cnp.PyArray_SIZE(grad) <= cnp.PyArray_NBYTES(result) // BYTES_PER_RARE_VALUE
+    )
+    if by_numpy:
+        result = np.zeros(x_shape, grad.descr)
+    cdef cnp.ndarray dx = result
     if axis is None or not (dx.ndim or grad.ndim):
         dx, grad, places = flat(dx), flat(grad), flat(places)
     cdef int along = 0 if axis is None else shapes.axis_index(axis, dx.ndim)
     if not has_shape(grad, <Py_ssize_t *>dx.shape, dx.ndim):
         shapes.require_first_items(shape_of(grad), shape_of(dx), along)
     if not cnp.PyArray_SIZE(grad):
-        clear(result)
         return result
-    if not is_plain_data(grad.descr):
+    if by_numpy:
         check(SW_OK if _fallback.scatter(dx, grad, places, along) else SW_BAD_INDEX)
         return result
     cdef sw_array to, values, positions

@@ -47,44 +47,54 @@ SW_INLINE void OWN(advance)(const row_walk *walk, ptrdiff_t i, ptrdiff_t vectors
         sw_store_as(walk->out + i + v * step, results[v], stored, walk->stream);
 }
 
-/* Lanes beyond a row's ends hold 1, with which no operation raises a flag. */
-SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int reads,
-                        sw_type stored, const OWN(divisor) * fixed) {
-    const ptrdiff_t step = sw_stored_bytes(stored);
+/* Lanes beyond a short row hold 1, with which no operation raises a flag. */
+SW_INLINE u8v OWN(end)(const row_walk *walk, ptrdiff_t i, ptrdiff_t bytes, int operation,
+                       sw_part part, int reads, sw_type stored, const OWN(divisor) * fixed) {
     const u8v ones = stored == SW_F16    ? (u8v)((u16v){0} + 0x3c00)
                      : stored == SW_BF16 ? (u8v)((u16v){0} + 0x3f80)
                                          : (u8v)((LANES){0} + 1);
     LANES in[SW_MAX_OPERANDS] = {{0}};
-    for (ptrdiff_t i = 0, ragged = walk->head; i < walk->bytes; ragged = walk->bytes - i) {
-        if (ragged) {
-            SW_UNROLL
-            for (int o = SW_X; o <= SW_GRAD; o++)
-                if (reads >> o & 1)
-                    in[o] = (LANES)sw_lanes_from(
-                        sw_load_part(walk->in[o] + (i & walk->moves[o]), ragged, ones), stored);
-            sw_store_part_as(walk->out + i, ragged, (u8v)OWN(apply)(operation, part, in, fixed),
-                             stored);
-            i += ragged;
-        }
+    SW_UNROLL
+    for (int o = SW_X; o <= SW_GRAD; o++)
+        if (reads >> o & 1)
+            in[o] = (LANES)sw_lanes_from(
+                sw_load_part(walk->in[o] + (i & walk->moves[o]), bytes, ones), stored);
+    return (u8v)OWN(apply)(operation, part, in, fixed);
+}
+
+/* A ragged end is a whole vector that overlaps its neighbour. It is worked out first and stored
+ * last, since the output may be an input. */
+SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int reads,
+                        sw_type stored, const OWN(divisor) * fixed) {
+    const ptrdiff_t step = sw_stored_bytes(stored), end_bytes = sw_min(step, walk->bytes);
+    const ptrdiff_t last = walk->bytes - end_bytes;
+    const bool has_tail = (walk->bytes - walk->head) % step;
+    u8v ends[2] = {{0}};
+    SW_UNROLL_BY(1)
+    for (int e = !walk->head; e <= has_tail; e++)
+        ends[e] = OWN(end)(walk, e * last, end_bytes, operation, part, reads, stored, fixed);
+    ptrdiff_t i = walk->head;
 #if IS_FLOAT
-        while (operation == SW_OPERATION_power && part == SW_VALUE && i + step <= walk->bytes) {
-            const int count = (int)sw_min(POWER_GROUP, (walk->bytes - i) / step);
-            LANES group[SW_Y + 1][POWER_GROUP];
-            for (int v = 0; v < count; v++)
-                for (int o = SW_X; o <= SW_Y; o++)
-                    group[o][v] =
-                        (LANES)sw_load_as(walk->in[o] + ((i + v * step) & walk->moves[o]), stored);
-            OWN(raise_group)(group[SW_OUT], group[SW_X], group[SW_Y], count);
-            for (int v = 0; v < count; v++, i += step)
-                sw_store_as(walk->out + i, (u8v)group[SW_OUT][v], stored, walk->stream);
-        }
-#endif
-        /* The cheapest operations cost less than a turn of the loop, so take a line a turn. */
-        for (; costs[operation] == 1 && i + SW_LINE_BYTES <= walk->bytes; i += SW_LINE_BYTES)
-            OWN(advance)(walk, i, SW_LINE_BYTES / step, operation, part, reads, stored, fixed);
-        for (; i + step <= walk->bytes; i += step)
-            OWN(advance)(walk, i, 1, operation, part, reads, stored, fixed);
+    while (operation == SW_OPERATION_power && part == SW_VALUE && i + step <= walk->bytes) {
+        const int count = (int)sw_min(POWER_GROUP, (walk->bytes - i) / step);
+        LANES group[SW_Y + 1][POWER_GROUP];
+        for (int v = 0; v < count; v++)
+            for (int o = SW_X; o <= SW_Y; o++)
+                group[o][v] =
+                    (LANES)sw_load_as(walk->in[o] + ((i + v * step) & walk->moves[o]), stored);
+        OWN(raise_group)(group[SW_OUT], group[SW_X], group[SW_Y], count);
+        for (int v = 0; v < count; v++, i += step)
+            sw_store_as(walk->out + i, (u8v)group[SW_OUT][v], stored, walk->stream);
     }
+#endif
+    /* The cheapest operations cost less than a turn of the loop, so take a line a turn. */
+    for (; costs[operation] == 1 && i + SW_LINE_BYTES <= walk->bytes; i += SW_LINE_BYTES)
+        OWN(advance)(walk, i, SW_LINE_BYTES / step, operation, part, reads, stored, fixed);
+    for (; i + step <= walk->bytes; i += step)
+        OWN(advance)(walk, i, 1, operation, part, reads, stored, fixed);
+    SW_UNROLL_BY(1)
+    for (int e = !walk->head; e <= has_tail; e++)
+        sw_store_part_as(walk->out + e * last, end_bytes, ends[e], stored);
 }
 
 SW_INLINE void OWN(loop)(const sw_blocks *blocks, int operation, int traits, sw_part part,

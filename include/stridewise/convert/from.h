@@ -21,7 +21,8 @@ SW_INLINE void OWN(convert)(char *restrict dst, const char *restrict src, ptrdif
         FROM item;
         memcpy(&item, src + i * sizeof item, sizeof item);
         /* Any byte but 0 is true. Written as a comparison, this would not be vectorised. */
-        if (SW_JOIN(SW, NAME) == SW_BOOL) item = (FROM)(((uint32_t)item + 255) >> 8);
+        if (SW_JOIN(SW, NAME) == SW_BOOL)
+            item = (FROM)((uint8_t)((int32_t)item | -(int32_t)item) >> 7);
         /* C leaves a float that is out of range undefined. Going through a signed type of 32 or 64
          * bits gives the same result at every vector width. */
         switch (to) {

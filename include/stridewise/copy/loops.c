@@ -65,7 +65,8 @@ SW_INLINE void move_matrix(char *dst, const char *src, sw_move_axis inner, sw_mo
     if (sw_is_word(width)) SW_WITH_WIDTH(width, items_of, dst, src, inner, outer, 0);
     else if (width <= 4) items_of(dst, src, inner, outer, width - 2, 2);
     else if (width <= 8) items_of(dst, src, inner, outer, width - 4, 4);
-    else if (width <= 16) items_of(dst, src, inner, outer, width - 8, 8);
+    else if (width < 16) items_of(dst, src, inner, outer, width - 8, 8);
+ else if (width == 16) items_of(dst, src, inner, outer, 0, 16);
     else if (width <= 32) items_of(dst, src, inner, outer, width - 16, 16);
     else if (width < 64) items_of(dst, src, inner, outer, width - 32, 32);
     else if (width <= 128 && !(stream && width % SW_LINE_BYTES == 0))
@@ -90,9 +91,17 @@ static void move_rows(char *dst, const char *src, const sw_move_axis axes[2],
 
 SW_INLINE void splat_of(char *dst, const char *src, ptrdiff_t items, sw_move_axis outer,
                         bool stream, ptrdiff_t width) {
-    for (ptrdiff_t r = 0; r < outer.size; r++)
-        write_row(dst + r * outer.dst, NULL, sw_splat(src + r * outer.src, width), width,
-                  items * width, false, stream);
+    const ptrdiff_t bytes = items * width;
+    if (bytes >= V && bytes <= 2 * V && !(stream && bytes % SW_LINE_BYTES == 0)) {
+        for (ptrdiff_t r = 0; r < outer.size; r++, dst += outer.dst, src += outer.src) {
+            const u8v copies = sw_splat(src, width);
+            sw_store(dst, copies);
+            sw_store(dst + bytes - V, copies);
+        }
+        return;
+    }
+    for (ptrdiff_t r = 0; r < outer.size; r++, dst += outer.dst, src += outer.src)
+        write_row(dst, NULL, sw_splat(src, width), width, bytes, false, stream);
 }
 
 static void move_splat(char *dst, const char *src, const sw_move_axis axes[2],

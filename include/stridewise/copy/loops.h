@@ -7,15 +7,21 @@ typedef struct {
     ptrdiff_t size, dst, src;
 } sw_move_axis;
 
-enum { SW_MAX_SHUFFLE_STEPS = 96, SW_PICK_NOTHING = 0x80 };
+enum {
+    SW_MAX_SHUFFLE_STEPS = 96,
+    SW_MAX_SHUFFLE_PARTS = 2,
+    SW_MAX_HELD_WINDOWS = 4,
+    SW_PICK_NOTHING = 0x80
+};
 
 /* Fills a dense run of cells. Each of `vectors` vectors picks its bytes from `windows` places in
  * the source; then the pattern repeats, `advance` bytes further on. */
 typedef struct {
     int vectors, windows;
+    int parts;                          /* of a vector, each with windows of its own */
     ptrdiff_t advance, lowest, highest; /* the last two bound what one period reads */
     sw_extent readable;
-    ptrdiff_t offset[SW_MAX_SHUFFLE_STEPS];
+    ptrdiff_t offset[SW_MAX_SHUFFLE_STEPS][SW_MAX_SHUFFLE_PARTS];
     _Alignas(SW_LINE_BYTES) uint8_t control[SW_MAX_SHUFFLE_STEPS * SW_LINE_BYTES];
 } sw_shuffle;
 

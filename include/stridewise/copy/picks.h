@@ -2,19 +2,22 @@
 
 /* So many periods repay loading their controls, and stay close together in memory. */
 enum { PERIODS_AT_ONCE = 16 };
+enum { PARTS = V / SW_WINDOW_BYTES };
 
 /* One vector of a period, in which a window may reach outside the array. */
 SW_NOINLINE u8v pick_vector(const char *src, const sw_shuffle *shuffle, int vector) {
     u8v picked = {0};
     ptrdiff_t low = shuffle->readable.low - src, high = shuffle->readable.high - src;
     for (int step = vector * shuffle->windows; step < (vector + 1) * shuffle->windows; step++) {
-        char clipped[SW_WINDOW_BYTES];
-        ptrdiff_t start = shuffle->offset[step];
-        ptrdiff_t from = sw_max(start, low), to = sw_min(start + SW_WINDOW_BYTES, high);
-        bool whole = to - from == SW_WINDOW_BYTES;
-        if (!whole) memset(clipped, 0, sizeof clipped);
-        if (!whole && from < to) memcpy(clipped + (from - start), src + from, (size_t)(to - from));
-        picked = sw_pick(picked, whole ? src + start : clipped,
+        char clipped[V] = {0};
+        for (int part = 0; part < sw_min(PARTS, shuffle->parts); part++) {
+            const ptrdiff_t start = shuffle->offset[step][part];
+            const ptrdiff_t from = sw_max(start, low), to = sw_min(start + SW_WINDOW_BYTES, high);
+            char *window = clipped + part * SW_WINDOW_BYTES;
+            if (to - from == SW_WINDOW_BYTES) memcpy(window, src + start, SW_WINDOW_BYTES);
+            else if (from < to) memcpy(window + (from - start), src + from, (size_t)(to - from));
+        }
+        picked = sw_pick(picked, clipped, clipped + SW_WINDOW_BYTES, shuffle->parts > 1,
                          sw_load(shuffle->control + step * V), false);
     }
     return picked;
@@ -25,20 +28,23 @@ SW_INLINE bool is_readable(const sw_shuffle *shuffle, const char *src) {
            shuffle->readable.high - src >= shuffle->highest;
 }
 
-/* Writes the same vector of each of some periods. Up to four controls stay in registers. */
+/* Writes the same vector of each of some periods. Up to SW_MAX_HELD_WINDOWS controls stay in
+ * registers. */
 SW_INLINE void shuffle_periods(char *dst, const char *src, ptrdiff_t periods,
                                const sw_shuffle *shuffle, int vector, ptrdiff_t ahead, bool stream,
-                               int windows) {
+                               int windows, bool split) {
     const ptrdiff_t pitch = shuffle->vectors * V, advance = shuffle->advance;
     u8v control[SW_LINE_BYTES];
-    ptrdiff_t offset[SW_LINE_BYTES];
+    ptrdiff_t offset[SW_LINE_BYTES][PARTS];
     for (int w = 0; w < windows; w++) {
         control[w] = sw_load(shuffle->control + (vector * windows + w) * V);
-        offset[w] = shuffle->offset[vector * windows + w];
+        memcpy(offset[w], shuffle->offset[vector * windows + w], sizeof offset[w]);
     }
     for (ptrdiff_t p = 0; p < periods; p++, dst += pitch, src += advance) {
         u8v picked = {0};
-        for (int w = 0; w < windows; w++) picked = sw_pick(picked, src + offset[w], control[w], !w);
+        for (int w = 0; w < windows; w++)
+            picked =
+                sw_pick(picked, src + offset[w][0], src + offset[w][split], split, control[w], !w);
         sw_prefetch(src, ahead);
         if (!stream) sw_prefetch(dst, SW_PREFETCH_BYTES);
         sw_store_or_stream(dst, picked, stream);
@@ -46,7 +52,7 @@ SW_INLINE void shuffle_periods(char *dst, const char *src, ptrdiff_t periods,
 }
 
 SW_INLINE void shuffle_row(char *dst, const char *src, ptrdiff_t bytes, const sw_shuffle *shuffle,
-                           ptrdiff_t row, bool stream, int windows) {
+                           ptrdiff_t row, bool stream, int windows, bool split) {
     const int vectors = shuffle->vectors;
     const ptrdiff_t period = vectors * V, advance = shuffle->advance;
     /* Rows that pick from the same lines each ask for a different line of the next tile. */
@@ -59,8 +65,8 @@ SW_INLINE void shuffle_row(char *dst, const char *src, ptrdiff_t bytes, const sw
              whole -= some) {
             for (int v = 0; v < vectors; v++)
                 shuffle_periods(dst + v * V, src, some, shuffle, v,
-                                ahead + shuffle->offset[v * windows + v % windows], stream,
-                                windows);
+                                ahead + shuffle->offset[v * windows + v % windows][0], stream,
+                                windows, split);
             dst += some * period;
             src += some * advance;
         }
@@ -84,17 +90,22 @@ static void repeat_period(char *dst, const char *src, ptrdiff_t bytes, const sw_
 static void move_shuffled(char *dst, const char *src, const sw_move_axis axes[2],
                           const sw_move_setup *setup) {
     const sw_shuffle *shuffle = &setup->shuffle;
-    ptrdiff_t bytes = axes[0].size * setup->width;
+    const ptrdiff_t bytes = axes[0].size * setup->width;
+    const int windows = shuffle->windows;
+    const bool split = PARTS > 1 && shuffle->parts > 1;
     for (ptrdiff_t r = 0; r < axes[1].size; r++) {
         char *to = dst + r * axes[1].dst;
         const char *from = src + r * axes[1].src;
         bool stream = setup->stream && !sw_bytes_to_boundary(to);
         bool lines = stream && (SW_VECTOR_BYTES == SW_LINE_BYTES || shuffle->vectors == 1);
         if (!shuffle->advance) repeat_period(to, from, bytes, shuffle, stream);
-        else if (shuffle->windows == 1) shuffle_row(to, from, bytes, shuffle, r, lines, 1);
-        else if (shuffle->windows == 2) shuffle_row(to, from, bytes, shuffle, r, lines, 2);
-        else if (shuffle->windows == 3) shuffle_row(to, from, bytes, shuffle, r, lines, 3);
-        else if (shuffle->windows == 4) shuffle_row(to, from, bytes, shuffle, r, lines, 4);
-        else shuffle_row(to, from, bytes, shuffle, r, lines, shuffle->windows);
+        else if (split && windows == 3) shuffle_row(to, from, bytes, shuffle, r, lines, 3, true);
+        else if (split && windows == 4) shuffle_row(to, from, bytes, shuffle, r, lines, 4, true);
+        else if (split || windows > SW_MAX_HELD_WINDOWS)
+            shuffle_row(to, from, bytes, shuffle, r, lines, windows, PARTS > 1);
+        else if (windows == 1) shuffle_row(to, from, bytes, shuffle, r, lines, 1, false);
+        else if (windows == 2) shuffle_row(to, from, bytes, shuffle, r, lines, 2, false);
+        else if (windows == 3) shuffle_row(to, from, bytes, shuffle, r, lines, 3, false);
+        else shuffle_row(to, from, bytes, shuffle, r, lines, 4, false);
     }
 }

@@ -18,6 +18,9 @@ enum {
     CACHE_BYTES = 32 << 20,
     /* The share of an address-space limit that may be kept. */
     LIMIT_DIVISOR = 16,
+    /* Asking whether that limit has changed would cost a smaller block's call a tenth of its time.
+     */
+    LEAST_CHECKED_BYTES = 1 << 20,
 };
 
 /* Stands just before the block. */
@@ -37,12 +40,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static kept_block kept[MOST_KEPT_BLOCKS]; /* oldest first */
 static int kept_count;
 static size_t kept_bytes, most_kept_bytes, page_bytes = 4096;
+static _Atomic size_t known_limit;
 
 static void take_lock(void) { pthread_mutex_lock(&lock); }
 static void drop_lock(void) { pthread_mutex_unlock(&lock); }
 
 void sw_memory_init(size_t most_kept) {
     most_kept_bytes = most_kept;
+    sw_memory_limit();
     page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     pthread_atfork(take_lock, drop_lock, drop_lock);
 }
@@ -117,7 +122,7 @@ size_t sw_memory_limit(void) {
     struct rlimit space;
     getrlimit(RLIMIT_AS, &space);
     size_t share = space.rlim_cur / LIMIT_DIVISOR;
-    return share < most_kept_bytes ? share : most_kept_bytes;
+    return known_limit = share < most_kept_bytes ? share : most_kept_bytes;
 }
 
 static void mark_cold_blocks(void) {
@@ -133,7 +138,9 @@ static void mark_cold_blocks(void) {
 void sw_free(void *block) {
     if (!block) return;
     header freed = *header_of(block);
-    size_t limit = freed.capacity >= SW_LEAST_KEPT_BYTES ? sw_memory_limit() : 0;
+    size_t limit = freed.capacity < SW_LEAST_KEPT_BYTES   ? 0
+                   : freed.capacity < LEAST_CHECKED_BYTES ? known_limit
+                                                          : sw_memory_limit();
     if (freed.capacity >= limit) {
         free(freed.allocation);
         return;

@@ -16,8 +16,8 @@ enum {
     LEAST_SEGMENT_DEPTH = 64,
     /* So many long rows side by side make the jump from one tile to the next negligible. */
     LEAST_DIRECT_ROWS = 8,
-    /* Fewer units than this would leave threads without work. */
-    LEAST_WIDE_UNITS = 16,
+    /* Fewer units than this for each thread would leave some without work. */
+    LEAST_WIDE_UNITS = 3,
 };
 
 static const double SUM_NANOSECONDS_PER_BYTE = 0.012;
@@ -172,7 +172,7 @@ static void cut_segments(reduce_job *job, ptrdiff_t capacity) {
     const ptrdiff_t most =
         sw_min(items / groups / LEAST_SEGMENT_ITEMS, items / kept / LEAST_SEGMENT_DEPTH);
     job->segments = sw_clamp(sw_min(WANTED_UNITS / groups, most), 1, job->group_tiles);
-    if (groups * job->segments >= LEAST_WIDE_UNITS && !call->loop && !call->second_loop &&
+    if (groups * job->segments >= LEAST_WIDE_UNITS * sw_get_threads() && !call->loop && !call->second_loop &&
         sw_stage_is_direct(tiling, TERMS, call->array[SW_GRAD], call->in_type, SW_STAGE_DENSE_IN)) {
         sw_tiling_cut(tiling, tiling->col_axes, wide.run, wide.rows);
         sw_tiling_group_by(tiling, SUMS);

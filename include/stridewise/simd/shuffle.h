@@ -16,15 +16,18 @@ enum { SW_BLOCK_BYTES = 16, SW_BLOCKS = SW_VECTOR_BYTES / SW_BLOCK_BYTES };
 #endif
 
 /* Fills the lanes of `picked`, still zero, for which `control` names a byte of the window.
- * A control byte with its top bit set names none. The `first` pick may fill other lanes too. */
-SW_INLINE u8v sw_pick(u8v picked, const char *window, u8v control, bool first) {
+ * A control byte with its top bit set names none. The `first` pick may fill other lanes too. If
+ * a vector is two windows wide, its upper half may have a window of its own. */
+SW_INLINE u8v sw_pick(u8v picked, const char *window, const char *upper_window, bool split,
+                      u8v control, bool first) {
 #if SW_AVX512
     __m512i bytes = _mm512_loadu_si512(window);
     if (first) return (u8v)_mm512_permutexvar_epi8((__m512i)control, bytes);
     return (u8v)_mm512_mask_permutexvar_epi8(
         (__m512i)picked, _mm512_movepi8_mask((__m512i)~control), (__m512i)control, bytes);
 #elif SW_AVX2
-    __m256i bytes = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)window));
+    __m256i bytes = split ? _mm256_loadu2_m128i((const void *)upper_window, (const void *)window)
+                          : _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)window));
     return picked | (u8v)_mm256_shuffle_epi8(bytes, (__m256i)control);
 #elif SW_NEON
     return picked | (u8v)vqtbl1q_u8(vld1q_u8((const uint8_t *)window), (uint8x16_t)control);

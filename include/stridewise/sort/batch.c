@@ -9,8 +9,6 @@
 enum {
     /* With fewer rows for each thread, the last ones would keep the others waiting. */
     LEAST_ROWS_PER_THREAD = 4,
-    /* A shorter row is done before a team could share it out. */
-    LEAST_SHARED_ITEMS = 2 * SW_BATCH_ITEMS,
     /* Beyond SW_FREE_BYTES, buffers may take this much an item of the whole input. */
     BUFFER_BYTES_PER_ITEM = 8,
     /* Rows that lie side by side are gathered in whole cache lines, and whole vectors. */
@@ -138,7 +136,7 @@ static ptrdiff_t rows_per_batch(batch_job *job, int team) {
         job->row_team = 1;
         return sw_min(wanted, allowed);
     }
-    bool shared = longest >= LEAST_SHARED_ITEMS &&
+    bool shared = longest >= call->least_shared &&
                   ((rows < LEAST_ROWS_PER_THREAD * team && rows % team) || allowed < wanted * team);
     job->row_team = shared ? team : 1;
     return sw_min(wanted, shared ? allowed : sw_ceil_div(allowed, team));

@@ -26,6 +26,7 @@ typedef struct {
     sw_batch_operand operand[SW_BATCH_OPERANDS];
     int axis;
     ptrdiff_t scratch_bytes;
+    ptrdiff_t least_shared; /* a row of fewer items is left to one thread */
     double nanoseconds_per_row;
     void (*kernel)(const sw_batch *batch, void *context);
     void *context;

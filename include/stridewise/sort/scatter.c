@@ -8,8 +8,12 @@
 #include "row.h"
 #include "sort.h"
 
-/* With this many places for each value, clearing the result is most of the work. */
-enum { SPARSE_RATIO = 8 };
+enum {
+    /* With this many places for each value, clearing the result is most of the work. */
+    SPARSE_RATIO = 8,
+    /* Threads that write all over a smaller row keep taking its lines from one another. */
+    LEAST_SHARED_BYTES = 1 << 20,
+};
 
 static const double SCATTER_NANOSECONDS_PER_ITEM = 0.6;
 
@@ -133,6 +137,7 @@ sw_status sw_scatter(const sw_array *out, const sw_array *values, const sw_array
                     [VALUES] = {values, out->type, context.given, false},
                     [INDICES] = {indices, SW_I64, context.given, false}},
         .axis = axis,
+        .least_shared = LEAST_SHARED_BYTES / out->width,
         .nanoseconds_per_row =
             SCATTER_NANOSECONDS_PER_ITEM * ((double)context.given + (double)context.count / 16),
         .kernel = scatter_batch,

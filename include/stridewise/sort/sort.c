@@ -6,6 +6,9 @@
 
 enum { ITEMS, VALUES, INDICES };
 
+/* A shorter row is done before a team could share it out. */
+enum { LEAST_SHARED_ITEMS = 2 * SW_BATCH_ITEMS };
+
 /* Rough costs, which decide only whether threads are worth starting. */
 static const double NANOSECONDS_PER_ITEM_AND_LEVEL = 0.15, FILTER_NANOSECONDS_PER_BYTE = 0.02;
 
@@ -53,7 +56,10 @@ sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_arra
     sort_context context = {sw_order_of(items->type, descending, nans_first), count, wanted,
                             .allowance = indices && indices->width == 4 ? 16 : 8,
                             .has_values = values};
-    sw_batch_call call = {.axis = axis, .kernel = sort_batch, .context = &context};
+    sw_batch_call call = {.axis = axis,
+                          .least_shared = LEAST_SHARED_ITEMS,
+                          .kernel = sort_batch,
+                          .context = &context};
     double levels = sw_bit_length((uint64_t)count) + 2;
     call.nanoseconds_per_row = NANOSECONDS_PER_ITEM_AND_LEVEL * levels * (double)count;
     if (!indices && wanted == count) {
