@@ -66,7 +66,7 @@ SW_INLINE void move_matrix(char *dst, const char *src, sw_move_axis inner, sw_mo
     else if (width <= 4) items_of(dst, src, inner, outer, width - 2, 2);
     else if (width <= 8) items_of(dst, src, inner, outer, width - 4, 4);
     else if (width < 16) items_of(dst, src, inner, outer, width - 8, 8);
- else if (width == 16) items_of(dst, src, inner, outer, 0, 16);
+    else if (width == 16) items_of(dst, src, inner, outer, 0, 16);
     else if (width <= 32) items_of(dst, src, inner, outer, width - 16, 16);
     else if (width < 64) items_of(dst, src, inner, outer, width - 32, 32);
     else if (width <= 128 && !(stream && width % SW_LINE_BYTES == 0))

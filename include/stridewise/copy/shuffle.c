@@ -2,8 +2,8 @@
 
 #include "../core/tiling.h"
 
-/* The last period of a run goes slowly, so a run must have several. */
-enum { LEAST_PERIODS = 3 };
+/* The last period of a run goes slowly: as slowly as several others, or as many single cells. */
+enum { LEAST_PERIODS = 3, LEAST_CELLS = 32 };
 
 /* Walks the destination's bytes in order, and tells where each comes from. */
 typedef struct {
@@ -92,7 +92,8 @@ bool sw_shuffle_plan(sw_shuffle *shuffle, const sw_move_axis *axes, int cell_axe
     ptrdiff_t cell_bytes = axes[cell_axes].dst, shared = sw_min(cell_bytes & -cell_bytes, lanes);
     if (cell_bytes / shared > sw_min(most_vectors, SW_MAX_SHUFFLE_STEPS)) return false;
 
-    if (axes[cell_axes].size < LEAST_PERIODS * lanes / shared) return false;
+    if (axes[cell_axes].size < sw_max(LEAST_PERIODS * lanes / shared, cell_axes ? 0 : LEAST_CELLS))
+        return false;
 
     shuffle->vectors = (int)(cell_bytes / shared);
     shuffle->advance = lanes / shared * axes[cell_axes].src;

@@ -172,7 +172,8 @@ static void cut_segments(reduce_job *job, ptrdiff_t capacity) {
     const ptrdiff_t most =
         sw_min(items / groups / LEAST_SEGMENT_ITEMS, items / kept / LEAST_SEGMENT_DEPTH);
     job->segments = sw_clamp(sw_min(WANTED_UNITS / groups, most), 1, job->group_tiles);
-    if (groups * job->segments >= LEAST_WIDE_UNITS * sw_get_threads() && !call->loop && !call->second_loop &&
+    if (groups * job->segments >= LEAST_WIDE_UNITS * sw_get_threads() && !call->loop &&
+        !call->second_loop &&
         sw_stage_is_direct(tiling, TERMS, call->array[SW_GRAD], call->in_type, SW_STAGE_DENSE_IN)) {
         sw_tiling_cut(tiling, tiling->col_axes, wide.run, wide.rows);
         sw_tiling_group_by(tiling, SUMS);

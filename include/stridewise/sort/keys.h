@@ -106,12 +106,18 @@ static void OWN(reinstate)(char *sorted, const char *items, ptrdiff_t rows, ptrd
 }
 
 SW_INLINE int OWN(trend_as)(const char *items, ptrdiff_t count, sw_order order) {
-    WORD trend = 0;
-    for (ptrdiff_t i = 1; i < count; i++) {
-        WORD before = OWN(key_at)(items, i - 1, order), key = OWN(key_at)(items, i, order);
-        trend |= before < key ? (WORD)SW_RISES : before > key ? (WORD)SW_FALLS : (WORD)SW_TIES;
+    enum { STEPS = 512 };
+    WORD keys[STEPS + 1], rises = 0, falls = 0, ties = 0;
+    for (; count > 1; count -= STEPS, items += STEPS * order.width) {
+        const ptrdiff_t steps = sw_min(STEPS, count - 1);
+        for (ptrdiff_t i = 0; i <= steps; i++) keys[i] = OWN(key_at)(items, i, order);
+        for (ptrdiff_t i = 0; i < steps; i++) {
+            rises |= -(WORD)(keys[i] < keys[i + 1]);
+            falls |= -(WORD)(keys[i] > keys[i + 1]);
+            ties |= -(WORD)(keys[i] == keys[i + 1]);
+        }
     }
-    return (int)trend;
+    return (rises ? SW_RISES : 0) | (falls ? SW_FALLS : 0) | (ties ? SW_TIES : 0);
 }
 
 static int OWN(trend)(const char *items, ptrdiff_t count, const sw_order *order) {
