@@ -1,5 +1,6 @@
 #include "loops.h"
 
+#include "../core/memory.h"
 #include "../simd/shuffle.h"
 
 enum {

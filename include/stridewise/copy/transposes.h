@@ -1,7 +1,15 @@
 /* Part of loops.c: transposes in registers. */
 
-/* Transposing so many lines takes about as long as a read from memory. */
-enum { PREFETCHED_LINES = 32 };
+enum {
+    /* Transposing so many lines, or copying so many bursts, takes as long as a read from memory. */
+    PREFETCHED_LINES = 32,
+    PREFETCHED_BURSTS = 4,
+    /* Rows a multiple of this apart compete for few sets of each cache, and few banks of memory. */
+    CROWDED_BYTES = 512,
+    /* Memory reaches its full speed on runs of this length, and a square of them fits the cache. */
+    BURST_BYTES = 512,
+    BURST_PITCH = BURST_BYTES + SW_LINE_BYTES,
+};
 
 /* Transposes `blocks` squares of 16 bytes a side, which lie one below the other in the source. */
 SW_INLINE void transpose_squares(u8v *rows, const char *src, ptrdiff_t pitch, int blocks,
@@ -66,11 +74,55 @@ SW_INLINE void transpose_by(char *dst, const char *src, sw_move_axis inner, sw_m
     }
 }
 
+/* Goes over each side in bursts along its rows, with padded buffers in between. */
+SW_INLINE void transpose_in_bursts(char *dst, const char *src, sw_move_axis inner,
+                                   sw_move_axis outer, char *gathered, ptrdiff_t width) {
+    const ptrdiff_t side = SW_BLOCK_BYTES / width, burst = BURST_BYTES / width;
+    _Alignas(SW_LINE_BYTES) char turned[SW_BLOCK_BYTES][BURST_PITCH];
+    for (ptrdiff_t next_i = 0; next_i < inner.size; next_i += burst) {
+        const ptrdiff_t i = sw_min(next_i, inner.size - SW_LINE_BYTES / width);
+        const ptrdiff_t rows = sw_min(burst, inner.size - i);
+        for (ptrdiff_t next_c = 0; next_c < outer.size; next_c += burst) {
+            const ptrdiff_t c = sw_min(next_c, outer.size - side),
+                            cols = sw_min(burst, outer.size - c);
+            for (ptrdiff_t k = 0; k < rows; k++) {
+                const char *from = src + (i + k) * inner.src + c * width;
+                sw_prefetch_range(from, PREFETCHED_BURSTS * inner.src, BURST_PITCH);
+                copy_row(gathered + k * BURST_PITCH, from, cols * width, false);
+            }
+            for (ptrdiff_t next_r = 0; next_r < cols; next_r += side) {
+                const ptrdiff_t r = sw_min(next_r, cols - side);
+                transpose_by(
+                    turned[0], gathered + r * width, (sw_move_axis){rows, width, BURST_PITCH},
+                    (sw_move_axis){side, BURST_PITCH, width}, SW_LINE_BYTES, false, false, width);
+                for (ptrdiff_t k = 0; k < side; k++)
+                    copy_row(dst + (c + r + k) * outer.dst + i * width, turned[k], rows * width,
+                             true);
+            }
+        }
+    }
+}
+
 SW_INLINE void transpose_of(char *dst, const char *src, sw_move_axis inner, sw_move_axis outer,
-                            bool stream, bool prefetch, ptrdiff_t width) {
-    if (inner.size * width < SW_LINE_BYTES)
+                            const sw_move_setup *setup, ptrdiff_t width) {
+    if (inner.size * width < SW_LINE_BYTES) {
         transpose_by(dst, src, inner, outer, SW_BLOCK_BYTES, false, false, width);
-    else transpose_by(dst, src, inner, outer, SW_LINE_BYTES, stream, prefetch, width);
+        return;
+    }
+    /* The CPUs whose vectors fill a line keep their speed without bursts. */
+    const bool bursts = SW_VECTOR_BYTES < SW_LINE_BYTES && setup->stream &&
+                        (inner.src % CROWDED_BYTES == 0 || outer.dst % CROWDED_BYTES == 0) &&
+                        sw_min(inner.size, outer.size) * width >= BURST_BYTES;
+    char *buffer = bursts ? sw_allocate((size_t)(BURST_BYTES / width * BURST_PITCH)) : NULL;
+    if (buffer) {
+        transpose_in_bursts(dst, src, inner, outer, buffer, width);
+        sw_free(buffer);
+        return;
+    }
+    /* Streaming pays only where whole cache lines are written. */
+    const ptrdiff_t offsets = (intptr_t)dst | outer.dst | inner.size * width;
+    transpose_by(dst, src, inner, outer, SW_LINE_BYTES,
+                 setup->stream && offsets % SW_LINE_BYTES == 0, setup->prefetch, width);
 }
 
 static void move_transposed(char *dst, const char *src, const sw_move_axis axes[2],
@@ -85,8 +137,5 @@ static void move_transposed(char *dst, const char *src, const sw_move_axis axes[
         src += (outer.size - 1) * outer.src;
         outer.dst = -outer.dst;
     }
-    /* Streaming pays only where whole cache lines are written. */
-    ptrdiff_t offsets = (intptr_t)dst | outer.dst | inner.size * setup->width;
-    bool stream = setup->stream && offsets % SW_LINE_BYTES == 0;
-    SW_WITH_WIDTH(setup->width, transpose_of, dst, src, inner, outer, stream, setup->prefetch);
+    SW_WITH_WIDTH(setup->width, transpose_of, dst, src, inner, outer, setup);
 }
