@@ -187,6 +187,40 @@ def test_wide_integers_round_once(isa):
         assert (sw.ascontiguousarray(a, ml_dtypes.bfloat16).astype("i8") == 2**30 + 2**23).all()
 
 
+@pytest.mark.parametrize("dtype", ["i8", "u8"])
+def test_wide_integers_beside_a_halfway_point(isa, dtype):
+    halfway = [
+        2**top + odd * 2 ** (top - bits)
+        for bits in (24, 53)
+        for top in range(bits, 64)
+        for odd in (1, 3)
+    ]
+    near = [
+        sign * (n + step)
+        for n in [0, 2**53, 2**63, 2**64, *halfway]
+        for step in (-1, 0, 1)
+        for sign in (1, -1)
+    ]
+    a = np.array([n for n in near if np.iinfo(dtype).min <= n <= np.iinfo(dtype).max], dtype)
+    for real in ("f4", "f8"):
+        assert_same(sw.ascontiguousarray(a, real), a.astype("g").astype(real))
+
+
+@pytest.mark.parametrize("real", ["f4", "f8"])
+@pytest.mark.parametrize("bits", [32, 64])
+def test_floats_reach_the_top_of_unsigned_integers(isa, real, bits):
+    edges = np.array([1, 2 ** (bits - 1), 2**bits], real)
+    a = np.tile(np.concatenate([edges[:2], np.nextafter(edges, 0)]), 20)
+    assert sw.ascontiguousarray(a, f"u{bits // 8}").tolist() == [int(item) for item in a]
+
+
+@pytest.mark.parametrize("dtype", ["f4", "c8"])
+def test_an_ellipsis_for_out_keeps_the_array(dtype):
+    one = np.ones((), dtype)
+    for result in (sw.add(one, one, out=...), sw.sum(np.ones(2, dtype), out=...)):
+        assert (type(result), result.shape, result.dtype, result) == (np.ndarray, (), dtype, 2)
+
+
 def test_complex_sums_do_not_drift():
     a = np.full((100_000, 2), 0.1 + 0.2j, "c8")
     for result in (sw.sum(a, 0), sw.expand_grad(a, (2,)), sw.repeat_grad(a, (1, 2), len(a), 0)[0]):

@@ -91,6 +91,13 @@ def test_a_few_values_go_back_among_millions_of_places(dtype):
             sw.top_k_grad(grad, [[0], [bad]], shape)
 
 
+@pytest.mark.parametrize("distribution", ["normal", "few"])
+def test_a_team_filters_a_very_long_row(distribution):
+    a = arrays.values(np.random.default_rng(5), 4_400_000, np.dtype("f4"), distribution)
+    found = everywhere(lambda: sw.top_k(a, 9000, mode="smallest"), 3)
+    assert_same(found.indices, sw.argsort(a)[:9000])
+
+
 def test_a_sample_that_misleads():
     """The positions that pivots are drawn from hold the least items, round after round."""
     positions = (np.arange(1, 4000) * 0.6180339887498949 % 1 * 100_000).astype(int)

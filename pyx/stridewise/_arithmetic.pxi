@@ -140,11 +140,13 @@ cdef class Operation:
         x, y = read_operand(&a, x), read_operand(&b, y)
         cdef Py_ssize_t sizes[SW_MAX_RANK]
         cdef int rank = align(sizes, &a.view, &b.view, axis)
+        cdef bint keeps_array = out is Ellipsis
         out = sole(out)
         cdef cnp.ndarray result = None if out is None else checked_out(out, sizes, rank)
         cdef sw_type kind = self.resolve(x, a.kind, y, b.kind, dtype)
         if kind == SW_OPAQUE:
-            return self.delegate(aligned(x, &a), aligned(y, &b), result, out, dtype)
+            answer = self.delegate(aligned(x, &a), aligned(y, &b), result, out, dtype)
+            return np.asarray(answer) if keeps_array else answer
         cdef cnp.dtype computed = <cnp.dtype>DTYPES[<int>kind]
         give_type(&a, x, kind)
         give_type(&b, y, kind)
@@ -174,7 +176,7 @@ cdef class Operation:
         if raised and not sw_operation_reports(self.number):
             raised &= FE_OVERFLOW  # from a cast
         check(status)
-        answer = scalar_if_0d(result) if out is None else deliver(result, out)
+        answer = deliver(result, out) if out is not None or keeps_array else scalar_if_0d(result)
         report_float_flags(self.c_name, raised)
         return answer
 

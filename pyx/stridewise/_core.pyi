@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from types import EllipsisType
 from typing import Any, Literal, NamedTuple, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -68,7 +69,7 @@ def sum(
     a: ArrayLike,
     axis: _Axis | tuple[SupportsIndex, ...] = None,
     dtype: DTypeLike | None = None,
-    out: _Array | None = None,
+    out: _Array | EllipsisType | None = None,
     keepdims: bool = False,
 ) -> Any: ...
 def expand_grad(grad: ArrayLike, x_shape: ShapeLike) -> _Array: ...
@@ -87,7 +88,7 @@ class _Operation(Protocol):
         x: ArrayLike,
         y: ArrayLike,
         /,
-        out: _Array | None = None,
+        out: _Array | EllipsisType | None = None,
         *,
         axis: SupportsIndex = -1,
         dtype: DTypeLike | None = None,

@@ -56,6 +56,7 @@ def sum(a, axis=None, dtype=None, out=None, keepdims=False):
             sw_append_axis(&kept, source.shape[i], source.strides[i])
         elif keeps:
             sw_append_axis(&kept, 1, 0)
+    cdef bint keeps_array = out is Ellipsis
     out = sole(out)
     if out is not None:
         target = checked_out(out, kept.shape, kept.rank)
@@ -63,6 +64,8 @@ def sum(a, axis=None, dtype=None, out=None, keepdims=False):
     if adds_in is None:
         result = None if out is None else np.empty_like(target)
         found = _fallback.add_up(x, axis, dtype, result, keeps)
+        if keeps_array:
+            return np.asarray(found)
         return found if out is None else deliver(found, out)
 
     if target is not None:
@@ -83,7 +86,7 @@ def sum(a, axis=None, dtype=None, out=None, keepdims=False):
     take_float_flags()
     sum_views(&sums, &source, sums.type)
     cdef int raised = take_float_flags()
-    answer = scalar_if_0d(result) if out is None else deliver(result, out)
+    answer = deliver(result, out) if out is not None or keeps_array else scalar_if_0d(result)
     report_float_flags("reduce", raised)
     return answer
 

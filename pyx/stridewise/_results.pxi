@@ -99,7 +99,9 @@ cdef cnp.ndarray as_writable(out, str name):
 
 
 cdef inline object sole(out):
-    """Ufuncs take their `out` in a tuple too."""
+    """Ufuncs take their `out` in a tuple too, and `...` to ask for an array of any rank."""
+    if out is Ellipsis:
+        return None
     return out[0] if type(out) is tuple and len(out) == 1 else out
 
 

@@ -19,13 +19,13 @@ static int index_bits_for(ptrdiff_t count) { return sw_bit_length((uint64_t)coun
  * Returns how many that makes. */
 static ptrdiff_t sort_wanted(char *words, ptrdiff_t width, const sw_rows *row, ptrdiff_t wanted,
                              bool inexact) {
-    sw_sort_words(words, width, row->count, wanted, row->team);
+    sw_sort_words(words, width, row->count, 0, wanted, row->team);
     if (!inexact || wanted == row->count) return wanted;
     char *rest = words + wanted * width;
     int64_t last = width == 4 ? ((int32_t *)rest)[-1] : ((int64_t *)rest)[-1];
     last |= sw_network_length(row->count) - 1;
     ptrdiff_t tied = sw_words(width)->partition(rest, row->count - wanted, last);
-    sw_sort_words(rest, width, tied, tied, row->team);
+    sw_sort_words(rest, width, tied, 0, tied, row->team);
     return wanted + tied;
 }
 

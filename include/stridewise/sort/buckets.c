@@ -126,7 +126,7 @@ static void finish_buckets(const bucket_job *job, ptrdiff_t first, ptrdiff_t las
     for (ptrdiff_t bucket = first; bucket < last; bucket++) {
         const ptrdiff_t begin = bucket ? ends[bucket - 1] : 0, count = ends[bucket] - begin;
         if ((count > most_alone) != together) continue;
-        sw_sort_words(job->words + begin, 8, count, count, row.team);
+        sw_sort_words(job->words + begin, 8, count, 0, count, row.team);
         sw_settle_wide(job->words + begin, count, &row, job->map->index_bits, !job->inexact);
     }
 }

@@ -157,13 +157,13 @@ static void sort_pieces(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
             job->loops->sort(p->words, p->piece.count, p->piece.from, p->piece.to);
 }
 
-SW_NOINLINE void sort_together(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t wanted,
-                               int team) {
+SW_NOINLINE void sort_together(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t from,
+                               ptrdiff_t to, int team) {
     sort_job job;
     job.loops = sw_words(width);
     job.width = width;
     job.parts = 1;
-    job.part[0] = (part){.words = words, .piece = sw_whole_piece(count, 0, wanted, width)};
+    job.part[0] = (part){.words = words, .piece = sw_whole_piece(count, from, to, width)};
     ptrdiff_t pieces = sw_min((ptrdiff_t)team * PIECES_PER_THREAD, MOST_PIECES / 2);
     /* With half to spare, pieces near their due size all end in the same round. */
     ptrdiff_t goal = sw_max(count / pieces * 3 / 2, LEAST_PIECE_BYTES / width);
@@ -177,7 +177,8 @@ SW_NOINLINE void sort_together(void *words, ptrdiff_t width, ptrdiff_t count, pt
     sw_parallel(team, job.parts, sort_pieces, &job);
 }
 
-void sw_sort_words(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t wanted, int team) {
-    if (team > 1) sort_together(words, width, count, wanted, team);
-    else sw_words(width)->sort(words, count, 0, wanted);
+void sw_sort_words(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t from, ptrdiff_t to,
+                   int team) {
+    if (team > 1) sort_together(words, width, count, from, to, team);
+    else sw_words(width)->sort(words, count, from, to);
 }

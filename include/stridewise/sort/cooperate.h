@@ -3,5 +3,6 @@
 
 #include "loops.h"
 
-/* As sw_word_loops.sort, from the first word on. */
-void sw_sort_words(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t wanted, int team);
+/* As sw_word_loops.sort. */
+void sw_sort_words(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t from, ptrdiff_t to,
+                   int team);

@@ -2,6 +2,7 @@
  * group of items. The first k items all lie in the k groups with the least minima, whatever the
  * order of the data, and only those are read again. */
 #include "../core/parallel.h"
+#include "cooperate.h"
 #include "row.h"
 
 enum {
@@ -9,6 +10,8 @@ enum {
     GROUP_STEP = 64,
     /* With fewer groups for each one chosen, a partial sort of the whole row is as quick. */
     LEAST_GROUPS_PER_CHOSEN = 4,
+    /* One thread reads fewer items, or selects among fewer groups, before a team has started. */
+    LEAST_SHARED_ITEMS = 1 << 16,
 };
 
 /* Near the square root of count / k, the minima cost as much as the groups read again. */
@@ -37,6 +40,43 @@ static void find_minima(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
                  job->size, order);
 }
 
+typedef struct {
+    const sw_rows *row;
+    const int64_t *chosen;
+    int64_t *candidates, *found, limit;
+    ptrdiff_t k, size, parts;
+} candidate_job;
+
+/* Each part of the chosen groups lists its items at a place of its own. */
+static void list_parts(void *argument, ptrdiff_t part, ptrdiff_t end, int worker) {
+    const candidate_job *job = argument;
+    const sw_rows *row = job->row;
+    for (; part < end; part++) {
+        ptrdiff_t i = sw_part_start(job->k, job->parts, part), found = 0;
+        int64_t *own = job->candidates + i * job->size;
+        for (ptrdiff_t last = sw_part_start(job->k, job->parts, part + 1); i < last; i++) {
+            const ptrdiff_t begin = job->chosen[i] * job->size;
+            found +=
+                sw_words(row->order->width)
+                    ->list_up_to(own + found, row->items, begin,
+                                 sw_min(begin + job->size, row->count), job->limit, row->order);
+        }
+        job->found[part] = found;
+    }
+}
+
+/* Lists the items of the chosen groups that reach the limit, and returns how many they are. */
+static ptrdiff_t list_candidates(candidate_job *job) {
+    job->parts = job->k * job->size > LEAST_SHARED_ITEMS ? sw_min(job->row->team, job->k) : 1;
+    sw_parallel(job->row->team, job->parts, list_parts, job);
+    ptrdiff_t found = job->found[0];
+    for (ptrdiff_t part = 1; part < job->parts; found += job->found[part++])
+        memmove(job->candidates + found,
+                job->candidates + sw_part_start(job->k, job->parts, part) * job->size,
+                (size_t)job->found[part] * sizeof(int64_t));
+    return found;
+}
+
 void sw_filter_row(int64_t *indices, const sw_rows *row, ptrdiff_t k, char *scratch) {
     const ptrdiff_t size = group_size(row->count, k), groups = sw_ceil_div(row->count, size);
     int64_t *minima = (int64_t *)scratch, *least = minima + groups, *candidates = least + groups;
@@ -45,21 +85,18 @@ void sw_filter_row(int64_t *indices, const sw_rows *row, ptrdiff_t k, char *scra
     sw_parallel(row->team, groups, find_minima, &(minima_job){minima, row, size});
 
     memcpy(least, minima, (size_t)groups * sizeof *least);
-    sw_words(8)->sort(least, groups, k - 1, k);
+    sw_sort_words(least, 8, groups, k - 1, k, groups > LEAST_SHARED_ITEMS ? row->team : 1);
     const int64_t limit = least[k - 1];
-    ptrdiff_t at_limit = 0, found = 0;
+    ptrdiff_t at_limit = 0;
     for (ptrdiff_t i = 0; i < k; i++) at_limit += least[i] == limit;
     /* Of the groups that only reach the limit, the earliest hold the earliest ties. */
     int64_t *chosen = least;
     ptrdiff_t listed =
         sw_words(8)->list_up_to(chosen, (char *)minima, 0, groups, limit, &(sw_order){.width = 8});
-    for (ptrdiff_t i = 0; i < listed; i++) {
-        if (minima[chosen[i]] == limit && at_limit-- <= 0) continue;
-        ptrdiff_t begin = chosen[i] * size;
-        found += sw_words(row->order->width)
-                     ->list_up_to(candidates + found, row->items, begin,
-                                  sw_min(begin + size, row->count), limit, row->order);
-    }
+    for (ptrdiff_t i = 0, kept = 0; i < listed; i++)
+        if (minima[chosen[i]] < limit || at_limit-- > 0) chosen[kept++] = chosen[i];
+    ptrdiff_t found =
+        list_candidates(&(candidate_job){row, chosen, candidates, ranking, limit, k, size, 0});
     while (found < k) candidates[found++] = 0; /* only if the items have changed */
 
     sw_rows finalists = {values, 1, found, row->order, found > SW_BATCH_ITEMS ? row->team : 1,

@@ -92,17 +92,36 @@ SW_INLINE ptrdiff_t OWN(rank_of)(const WORD *sorted, ptrdiff_t count, WORD key, 
     return below + (OWN(key_at)((const char *)sorted, below, order) < key);
 }
 
-static void OWN(reinstate)(char *sorted, const char *items, ptrdiff_t rows, ptrdiff_t count,
-                           const sw_order *any_order) {
+static sw_lossy OWN(locate_lossy)(const char *sorted, ptrdiff_t count, const sw_order *any_order) {
     const sw_order order = fixed(any_order, WIDTH, true);
-    for (ptrdiff_t r = 0; r < rows; r++) {
-        WORD *dst = (WORD *)sorted + r * count, *end = dst + count, nan = (WORD)order.nan_key;
-        const WORD *row = (const WORD *)items + r * count;
-        OWN(collect)(dst + OWN(rank_of)(dst, count, 0, order), end, row, count, -1, 0);
-        if ((nan < 0 ? dst[0] : end[-1]) == (WORD)order.quiet_nan)
-            OWN(collect)(dst + OWN(rank_of)(dst, count, nan, order), end, row, count,
-                         (WORD)order.infinity, WORD_MAX);
+    const WORD *items = (const WORD *)sorted, nan = (WORD)order.nan_key;
+    const bool has_nans = items[nan < 0 ? 0 : count - 1] == (WORD)order.quiet_nan;
+    return (sw_lossy){OWN(rank_of)(items, count, 0, order),
+                      has_nans ? OWN(rank_of)(items, count, nan, order) : count};
+}
+
+static sw_lossy OWN(count_lossy)(const char *items, ptrdiff_t count, const sw_order *order) {
+    const WORD infinity = (WORD)order->infinity;
+    sw_lossy found = {0, 0};
+    for (ptrdiff_t i = 0; i < count;) {
+        WORD zeros = 0, nans = 0;
+        for (const ptrdiff_t end = sw_min(count, i + INT16_MAX); i < end; i++) {
+            const WORD magnitude = ((const WORD *)items)[i] & WORD_MAX;
+            zeros += magnitude == 0;
+            nans += magnitude > infinity;
+        }
+        found = (sw_lossy){found.zeros + zeros, found.nans + nans};
     }
+    return found;
+}
+
+static void OWN(reinstate)(char *sorted, ptrdiff_t room, sw_lossy places, const char *items,
+                           ptrdiff_t count, const sw_order *order) {
+    WORD *dst = (WORD *)sorted;
+    const WORD *row = (const WORD *)items;
+    OWN(collect)(dst + sw_min(places.zeros, room), dst + room, row, count, -1, 0);
+    OWN(collect)(dst + sw_min(places.nans, room), dst + room, row, count, (WORD)order->infinity,
+                 WORD_MAX);
 }
 
 SW_INLINE int OWN(trend_as)(const char *items, ptrdiff_t count, sw_order order) {

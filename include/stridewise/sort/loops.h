@@ -10,6 +10,11 @@ enum { SW_SORT_SLACK_BYTES = 16 * SW_LINE_BYTES };
 
 enum { SW_RISES = 1, SW_FALLS = 2, SW_TIES = 4 };
 
+/* Counts or places of the floats whose keys do not keep all their bits. */
+typedef struct {
+    ptrdiff_t zeros, nans;
+} sw_lossy;
+
 typedef struct {
     /* The longest row that fits a sorting network. */
     ptrdiff_t network_words;
@@ -30,9 +35,12 @@ typedef struct {
     /* Returns whether `decode` would lose the sign of a zero or the bits of a NaN. */
     bool (*encode)(void *keys, const char *items, ptrdiff_t count, const sw_order *order);
     void (*decode)(char *items, const void *keys, ptrdiff_t count, const sw_order *order);
-    /* Copies the zeros and NaN of each row of `items`, in order, over those of `sorted`. */
-    void (*reinstate)(char *sorted, const char *items, ptrdiff_t rows, ptrdiff_t count,
-                      const sw_order *order);
+    /* Where the zeros and NaN of a decoded row begin; its length if it has no NaN. */
+    sw_lossy (*locate_lossy)(const char *sorted, ptrdiff_t count, const sw_order *order);
+    sw_lossy (*count_lossy)(const char *items, ptrdiff_t count, const sw_order *order);
+    /* Copies the zeros and NaN of `items`, in order, to their `places` in a row of `room`. */
+    void (*reinstate)(char *sorted, ptrdiff_t room, sw_lossy places, const char *items,
+                      ptrdiff_t count, const sw_order *order);
     /* Which of SW_RISES, SW_FALLS and SW_TIES occur between neighbours. */
     int (*trend)(const char *items, ptrdiff_t count, const sw_order *order);
     /* The least key of each group of `size` items; the last group may be short. */

@@ -98,7 +98,7 @@ static void settle_run(int64_t *words, ptrdiff_t count, const tie_context *conte
     if (!range || context->depth == MOST_DEPTH) return;
     job.shift = (int)sw_max(0, sw_bit_length(range) - (64 - context->index_bits));
     sw_parallel(team, count, repack_run, &job);
-    sw_sort_words(words, 8, count, count, team);
+    sw_sort_words(words, 8, count, 0, count, team);
     tie_context deeper = *context;
     deeper.depth++;
     finish(words, count, &deeper, !job.shift);

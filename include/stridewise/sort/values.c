@@ -6,6 +6,51 @@
 #include "cooperate.h"
 #include "row.h"
 
+enum { MOST_CHUNKS = 128 };
+
+typedef struct {
+    char *sorted;
+    const sw_rows *row;
+    ptrdiff_t chunks;
+    sw_lossy places[MOST_CHUNKS];
+} reinstate_job;
+
+/* A chunk's counts go to the place of the next, so the last chunk needs none. */
+static void count_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t end, int worker) {
+    reinstate_job *job = argument;
+    const sw_order *order = job->row->order;
+    for (; chunk < end; chunk++) {
+        const ptrdiff_t first = sw_part_start(job->row->count, job->chunks, chunk);
+        job->places[chunk + 1] =
+            sw_words(order->width)
+                ->count_lossy(job->row->items + first * order->width,
+                              sw_part_start(job->row->count, job->chunks, chunk + 1) - first,
+                              order);
+    }
+}
+
+static void reinstate_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t end, int worker) {
+    const reinstate_job *job = argument;
+    const sw_rows *row = job->row;
+    const ptrdiff_t first = sw_part_start(row->count, job->chunks, chunk);
+    sw_words(row->order->width)
+        ->reinstate(job->sorted, row->count, job->places[chunk],
+                    row->items + first * row->order->width,
+                    sw_part_start(row->count, job->chunks, end) - first, row->order);
+}
+
+static void reinstate_row(char *sorted, const sw_rows *row) {
+    reinstate_job job;
+    job.sorted = sorted;
+    job.row = row;
+    job.chunks = sw_min(row->team, MOST_CHUNKS);
+    job.places[0] = sw_words(row->order->width)->locate_lossy(sorted, row->count, row->order);
+    sw_parallel(row->team, job.chunks - 1, count_chunks, &job);
+    for (sw_lossy *place = job.places + 1; place < job.places + job.chunks; place++)
+        *place = (sw_lossy){place[-1].zeros + place->zeros, place[-1].nans + place->nans};
+    sw_parallel(row->team, job.chunks, reinstate_chunks, &job);
+}
+
 SW_NOINLINE void sort_by_network(char *sorted, const sw_rows *rows) {
     enum { BYTES = SW_ITEMS_AT_ONCE * 8 };
     _Alignas(SW_LINE_BYTES) char keys[BYTES + SW_SORT_SLACK_BYTES],
@@ -23,7 +68,11 @@ SW_NOINLINE void sort_by_network(char *sorted, const sw_rows *rows) {
         loops->sort_rows(pitch != count ? padded : keys, some.rows, pitch);
         if (pitch != count) loops->respace(keys, count, padded, pitch, some.rows, count, false);
         loops->decode(own, keys, some.rows * count, order);
-        if (lossy) loops->reinstate(own, some.items, some.rows, count, order);
+        for (ptrdiff_t i = 0; lossy && i < some.rows; i++) {
+            char *row = own + i * count * order->width;
+            loops->reinstate(row, count, loops->locate_lossy(row, count, order),
+                             some.items + i * count * order->width, count, order);
+        }
     }
 }
 
@@ -69,10 +118,10 @@ static void sort_row(char *sorted, const sw_rows *row, char *scratch) {
     }
     sw_parallel(row->team, row->count, encode_items, &job);
     if (row->count <= SW_BATCH_ITEMS) sw_prefetch_next(row, sorted);
-    sw_sort_words(job.keys, job.key_width, row->count, row->count, row->team);
+    sw_sort_words(job.keys, job.key_width, row->count, 0, row->count, row->team);
     bool keys_are_items = job.keys == sorted && !order->is_float && !order->flip && !order->bias;
     if (!keys_are_items) sw_parallel(row->team, row->count, decode_keys, &job);
-    if (job.lossy) sw_words(order->width)->reinstate(sorted, row->items, 1, row->count, order);
+    if (job.lossy) reinstate_row(sorted, row);
 }
 
 ptrdiff_t sw_value_scratch_bytes(ptrdiff_t count, ptrdiff_t width) {
