@@ -185,6 +185,10 @@ def test_wide_integers_round_once(isa):
     for dtype in ("i4", "u4", "i8"):
         a = np.full(10_000, 2**30 + 2**22 + 1, dtype)
         assert (sw.ascontiguousarray(a, ml_dtypes.bfloat16).astype("i8") == 2**30 + 2**23).all()
+    for dtype, sign in (("i8", 1), ("i8", -1), ("u8", 1)):
+        a = np.full(100, sign * (2**53 + 2**45 + 1), dtype)
+        halves = sw.ascontiguousarray(a, ml_dtypes.bfloat16)
+        assert (halves.astype("f8") == sign * (2**53 + 2**46)).all()
 
 
 @pytest.mark.parametrize("dtype", ["i8", "u8"])

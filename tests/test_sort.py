@@ -98,6 +98,19 @@ def test_a_team_filters_a_very_long_row(distribution):
     assert_same(found.indices, sw.argsort(a)[:9000])
 
 
+def test_what_numpy_serves_may_have_64_axes():
+    ones = (1,) * 63
+    values, indices = sw.sort_with_indices(np.array([3j, 1j, 2j]).reshape(*ones, 3))
+    assert values.ravel().tolist() == [1j, 2j, 3j]
+    assert sw.argsort_grad(values.astype(object), indices).ravel().tolist() == [3j, 1j, 2j]
+    assert sw.repeat_grad(values.astype(object), (*ones, 2), [2, 1], -1).ravel().tolist() == [
+        3j,
+        3j,
+    ]
+    dx = sw.top_k_grad(np.ones((*ones, 1), "f4"), indices[..., :1], (*ones, 1 << 21))
+    assert np.flatnonzero(dx).tolist() == [1]
+
+
 def test_a_sample_that_misleads():
     """The positions that pivots are drawn from hold the least items, round after round."""
     positions = (np.arange(1, 4000) * 0.6180339887498949 % 1 * 100_000).astype(int)

@@ -1,5 +1,6 @@
 """The same rules in NumPy's terms, for the dtypes that have no kernel."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,11 @@ def missing(a: Array) -> Array:
     if a.dtype.kind in "SU" or a.dtype.names is not None:
         return np.zeros(a.shape, bool)
     return np.asarray(a != a)
+
+
+def as_rows(a: Array, axis: int) -> Array:
+    """Three axes, with `axis` in the middle, since NumPy's indexing fails or crashes on many."""
+    return a.reshape(math.prod(a.shape[:axis]), a.shape[axis], math.prod(a.shape[axis + 1 :]))
 
 
 def argsort(a: Array, axis: int, descending: bool, nans_first: bool) -> Array:
@@ -35,15 +41,16 @@ def argsort(a: Array, axis: int, descending: bool, nans_first: bool) -> Array:
 
 
 def sort(a: Array, axis: int, k: int, descending: bool, nans_first: bool) -> tuple[Array, Array]:
-    indices = argsort(a, axis, descending, nans_first).take(np.arange(k), axis)
-    return np.take_along_axis(a, indices, axis), indices
+    rows, shape = as_rows(a, axis), (*a.shape[:axis], k, *a.shape[axis + 1 :])
+    indices = argsort(rows, 1, descending, nans_first)[:, :k]
+    return np.take_along_axis(rows, indices, 1).reshape(shape), indices.reshape(shape)
 
 
 def scatter(out: Array, values: Array, indices: Array, axis: int) -> bool:
-    """Writes into an array of zeros. Returns whether every index is in range."""
+    """Writes into a C-contiguous array of zeros. Returns whether every index is in range."""
     if indices.size and not 0 <= indices.min() <= indices.max() < out.shape[axis]:
         return False
-    np.put_along_axis(out, indices, values, axis)
+    np.put_along_axis(as_rows(out, axis), as_rows(indices, axis), as_rows(values, axis), 1)
     return True
 
 
@@ -91,7 +98,7 @@ def repeat_grad(grad: Array, length: int, counts: Any, axis: int) -> Array:
         result.imag = accurate_grad(grad.imag, result.shape, counts, axis)
         return result
     owners = np.repeat(np.arange(length), counts)
-    np.add.at(np.moveaxis(result, axis, 0), owners, np.moveaxis(grad, axis, 0))
+    np.add.at(as_rows(result, axis), (slice(None), owners), as_rows(grad, axis))
     return result
 
 

@@ -15,10 +15,11 @@ SW_INLINE double wide_to_double(uint64_t item, bool is_signed) {
     return (high - (0x1p84 + is_signed * 0x1p63 + 0x1p52)) + low;
 }
 
-/* Bits that a double would round away leave their mark in the lowest that it keeps. */
-SW_INLINE float wide_to_float(uint64_t item, bool is_signed) {
+/* For a narrower float to be made of it. Bits that a double would round away leave their mark in
+ * the lowest that it keeps. */
+SW_INLINE double wide_to_sticky(uint64_t item, bool is_signed) {
     const uint64_t lost = -(uint64_t)((item + ((uint64_t)is_signed << 52)) >> 53 != 0) & 0x7ff;
-    return (float)wide_to_double((item | ((item & lost) + lost)) & ~lost, is_signed);
+    return wide_to_double((item | ((item & lost) + lost)) & ~lost, is_signed);
 }
 
 /* Unsigned integers share the loops of signed ones, but for the two wide ones made from floats. */
@@ -84,8 +85,8 @@ HALF_LOOP(BF16, F32)
 
 /* Rounding to float32 on the way would round twice. Cutting towards zero instead, and setting the
  * last bit if anything was lost, leaves the only rounding to the second step. */
-SW_INLINE void halves_from_F64(char *dst, const char *src, ptrdiff_t count,
-                               sw_convert_loop *from_F32) {
+SW_INLINE void halves_from_wide(char *dst, const char *src, ptrdiff_t count, sw_type from,
+                                sw_convert_loop *from_F32) {
     enum { BATCH = 256 };
     int32_t singles[BATCH];
     for (ptrdiff_t done = 0; done < count; done += BATCH) {
@@ -95,6 +96,8 @@ SW_INLINE void halves_from_F64(char *dst, const char *src, ptrdiff_t count,
             int64_t exact, rounded;
             memcpy(&item, src + (done + i) * 8, 8);
             memcpy(&exact, &item, 8);
+            if (from != SW_F64) item = wide_to_sticky((uint64_t)exact, from == SW_I64);
+            memcpy(&exact, &item, 8);
             memcpy(&rounded, &(double){(float)item}, 8);
             memcpy(&singles[i], &(float){(float)item}, 4);
             singles[i] = (singles[i] - (rounded > exact)) | (rounded != exact);
@@ -103,23 +106,28 @@ SW_INLINE void halves_from_F64(char *dst, const char *src, ptrdiff_t count,
     }
 }
 
-static void F16_from_F64(char *dst, const char *src, ptrdiff_t count) {
-    halves_from_F64(dst, src, count, F16_from_F32);
-}
-static void BF16_from_F64(char *dst, const char *src, ptrdiff_t count) {
-    halves_from_F64(dst, src, count, BF16_from_F32);
-}
+#define WIDE_LOOP(to, from)                                                                        \
+    static void to##_from_##from(char *dst, const char *src, ptrdiff_t count) {                    \
+        halves_from_wide(dst, src, count, SW_##from, to##_from_F32);                               \
+    }
+WIDE_LOOP(F16, F64)
+WIDE_LOOP(BF16, F64)
+WIDE_LOOP(BF16, I64)
+WIDE_LOOP(BF16, U64)
 
 static sw_convert_loop *find(sw_type to, sw_type from) {
     static sw_convert_loop *const *const tables[SW_NUMERIC_TYPES] = {
         from_BOOL, from_I8,  from_U8, from_I16, from_U16, from_I32, from_U32,
         from_I64,  from_U64, NULL,    NULL,     from_F32, from_F64,
     };
+    static sw_convert_loop *const to_BF16[SW_NUMERIC_TYPES] = {[SW_I64] = BF16_from_I64,
+                                                               [SW_U64] = BF16_from_U64,
+                                                               [SW_F32] = BF16_from_F32,
+                                                               [SW_F64] = BF16_from_F64};
     if (sw_is_half(from))
         return to != SW_F32 ? NULL : from == SW_F16 ? F32_from_F16 : F32_from_BF16;
     if (to == SW_F16) return from == SW_F32 ? F16_from_F32 : from == SW_F64 ? F16_from_F64 : NULL;
-    if (to == SW_BF16)
-        return from == SW_F32 ? BF16_from_F32 : from == SW_F64 ? BF16_from_F64 : NULL;
+    if (to == SW_BF16) return to_BF16[from];
     return tables[from][to] ? tables[from][to] : tables[from][sw_signed_type(sw_width(to))];
 }
 
