@@ -43,7 +43,10 @@ DERIVATIVES: dict[str, Call] = {
 def numpy_gradient(name: str) -> Call:
     def gradient(g: Array, x: Array, y: Array) -> tuple[Array, Array]:
         dx, dy = DERIVATIVES[name](g, x, y)
-        return sum_to(dx, x.shape), sum_to(dy, y.shape)
+        return (
+            sum_to(dx, x.shape).astype(x.dtype, copy=False),
+            sum_to(dy, y.shape).astype(y.dtype, copy=False),
+        )
 
     return gradient
 

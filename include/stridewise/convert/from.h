@@ -37,8 +37,9 @@ SW_INLINE void OWN(convert)(char *restrict dst, const char *restrict src, ptrdif
         case SW_U64: memcpy(dst + i * 8, &(uint64_t){OWN(to_unsigned)(item, 64)}, 8); break;
         case SW_F32:
             memcpy(dst + i * 4,
-                   &(float){by_halves ? (float)wide_to_sticky((uint64_t)item, is_signed)
-                                      : (float)item},
+                   &(float){by_halves && !is_signed
+                                ? (float)wide_to_sticky((uint64_t)item, is_signed)
+                                : (float)item},
                    4);
             break;
         default:

@@ -48,7 +48,7 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
             if (o == SW_Y && call->array[o] && call->array[o] == call->array[SW_X])
                 blocks.block[o] = blocks.block[SW_X];
             else if (call->array[o])
-                blocks.block[o] = sw_stage_read(&job->stage[o], &buffers[o], tile.data[o], &tile);
+                sw_stage_read(&blocks.block[o], &job->stage[o], &buffers[o], tile.data[o], &tile);
         if (call->array[SW_OUT])
             sw_map_output(call->loop, &blocks, &job->stage[SW_OUT], buffers, tile.data[SW_OUT],
                           &tile, job->stream);
@@ -137,7 +137,8 @@ static void convert_blocks(const sw_blocks *blocks) {
         char *row = dst.data + r * dst.pitch, item[8];
         how->loop(src.repeats ? item : row, src.data + r * src.pitch,
                   src.repeats ? 1 : blocks->cols);
-        if (src.repeats) sw_loops.copy->repeat(row, blocks->cols, item, 1, NULL, 0, how->width);
+        if (src.repeats)
+            sw_loops.copy->repeat(row, blocks->cols, item, 1, &(sw_runs){0}, 0, 0, how->width);
     }
 }
 

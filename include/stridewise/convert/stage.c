@@ -98,8 +98,8 @@ static sw_block buffered(const sw_stage *stage, char *items, int steps) {
                       stage->repeats};
 }
 
-sw_block sw_stage_fill(const sw_stage *stage, sw_stage_buffer *buffer, const char *data,
-                       const sw_tile *tile) {
+void sw_stage_fill(sw_block *block, const sw_stage *stage, sw_stage_buffer *buffer,
+                   const char *data, const sw_tile *tile) {
     if (buffer->source != data || buffer->run < tile->run || buffer->rows < tile->rows) {
         _Alignas(SW_LINE_BYTES) char spare[SW_STAGE_BYTES];
         char *const by_steps_left[2] = {buffer->items, spare};
@@ -117,7 +117,7 @@ sw_block sw_stage_fill(const sw_stage *stage, sw_stage_buffer *buffer, const cha
         buffer->run = tile->run;
         buffer->rows = tile->rows;
     }
-    return buffered(stage, buffer->items, stage->steps);
+    *block = buffered(stage, buffer->items, stage->steps);
 }
 
 void sw_stage_write(const sw_stage *stage, char *items, char *data, const sw_tile *tile) {

@@ -40,13 +40,13 @@ bool sw_stage_is_direct(const sw_tiling *tiling, int operand, const sw_array *ar
 void sw_stage_init(sw_stage *stage, const sw_tiling *tiling, int operand, const sw_array *array,
                    sw_type type, sw_stage_role role);
 
-sw_block sw_stage_fill(const sw_stage *stage, sw_stage_buffer *buffer, const char *data,
-                       const sw_tile *tile);
+void sw_stage_fill(sw_block *block, const sw_stage *stage, sw_stage_buffer *buffer,
+                   const char *data, const sw_tile *tile);
 
-SW_INLINE sw_block sw_stage_read(const sw_stage *stage, sw_stage_buffer *buffer, char *data,
-                                 const sw_tile *tile) {
-    if (stage->direct) return (sw_block){data, stage->pitch, stage->repeats};
-    return sw_stage_fill(stage, buffer, data, tile);
+SW_INLINE void sw_stage_read(sw_block *block, const sw_stage *stage, sw_stage_buffer *buffer,
+                             char *data, const sw_tile *tile) {
+    if (stage->direct) *block = (sw_block){data, stage->pitch, stage->repeats};
+    else sw_stage_fill(block, stage, buffer, data, tile);
 }
 
 /* Where the loop is to write. Unless the stage is direct, sw_stage_write must follow. */

@@ -73,7 +73,7 @@ static const double NANOSECONDS_PER_RUN = 1, NANOSECONDS_PER_BYTE = 0.02;
 typedef struct {
     char *dst;
     const char *src;
-    ptrdiff_t width;
+    ptrdiff_t rows, width;
     const sw_runs *runs;
 } repeat_job;
 
@@ -81,20 +81,16 @@ typedef struct {
 static void repeat_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     const repeat_job *job = argument;
     const sw_runs *runs = job->runs;
-    ptrdiff_t row = begin / runs->total, position = begin % runs->total;
-    for (; begin < end; row++, position = 0) {
-        ptrdiff_t room = sw_min(end - begin, runs->total - position), left;
-        ptrdiff_t item = sw_runs_find(runs, position, &left);
-        sw_loops.copy->repeat(job->dst + begin * job->width, room,
-                              job->src + (row * runs->count + item) * job->width,
-                              runs->count - item, runs->lengths + item, left, job->width);
-        begin += room;
-    }
+    ptrdiff_t left;
+    const ptrdiff_t run = sw_runs_find(runs, begin % runs->total, &left);
+    const ptrdiff_t item = begin / runs->total * runs->count + run;
+    sw_loops.copy->repeat(job->dst + begin * job->width, end - begin, job->src + item * job->width,
+                          job->rows * runs->count - item, runs, run, left, job->width);
 }
 
 void sw_repeat_runs(char *dst, const char *src, ptrdiff_t rows, ptrdiff_t width,
                     const sw_runs *runs) {
-    repeat_job job = {dst, src, width, runs};
+    repeat_job job = {dst, src, rows, width, runs};
     ptrdiff_t items = width ? rows * runs->total : 0;
     double nanoseconds = NANOSECONDS_PER_RUN * (double)rows * (double)runs->count +
                          NANOSECONDS_PER_BYTE * (double)(items * width);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../core/dispatch.h"
+#include "../core/runs.h"
 
 typedef struct {
     ptrdiff_t size, dst, src;
@@ -35,10 +36,11 @@ typedef struct {
 typedef void sw_move_loop(char *dst, const char *src, const sw_move_axis axes[2],
                           const sw_move_setup *setup);
 
-/* Writes `room` items: `first` copies of the first source item, then counts[i] of item i. The last
- * of the `items` fills whatever room is left. */
+/* Writes `room` items: `first` copies of the first source item, which has run number `run`, and
+ * then of each as many as its run is long. The runs start again with each row. The last of the
+ * `items` fills whatever room is left. */
 typedef void sw_repeat_loop(char *dst, ptrdiff_t room, const char *src, ptrdiff_t items,
-                            const int64_t *counts, int64_t first, ptrdiff_t width);
+                            const sw_runs *runs, ptrdiff_t run, int64_t first, ptrdiff_t width);
 
 struct sw_copy_loops {
     int vector_bytes, window_bytes;

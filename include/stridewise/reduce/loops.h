@@ -13,14 +13,20 @@ enum {
     SW_MOST_ROW_BYTES = 256 * SW_SUM_LANE_BYTES,
 };
 
+/* Dense rows. Unlike a block, this is passed in registers. */
+typedef struct {
+    char *data;
+    ptrdiff_t pitch;
+} sw_terms;
+
 /* The sums are float32 for 16-bit floats, and otherwise of the items' type. */
 typedef struct {
     /* Adds the rows of a block to `sums`, or with `first` sets them. `errors` carries Kahan's
      * correction from call to call; it may be NULL if there is only one. */
-    void (*columns)(char *sums, char *errors, sw_block block, ptrdiff_t rows, ptrdiff_t cols,
+    void (*columns)(char *sums, char *errors, sw_terms block, ptrdiff_t rows, ptrdiff_t cols,
                     bool first);
     /* The sum of each row, of up to SW_MOST_ROW_BYTES once widened. */
-    void (*rows)(char *sums, sw_block block, ptrdiff_t rows, ptrdiff_t cols);
+    void (*rows)(char *sums, sw_terms block, ptrdiff_t rows, ptrdiff_t cols);
     /* Sums `count` runs that follow one another within `room` items of `inner` numbers each. */
     void (*runs)(char *sums, const char *src, ptrdiff_t room, const int64_t *lengths,
                  ptrdiff_t count, ptrdiff_t inner);

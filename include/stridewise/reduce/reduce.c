@@ -46,15 +46,15 @@ typedef struct {
 } workspace;
 
 /* Returns the items to be summed, and writes the second output on the way. */
-static sw_block read_terms(const reduce_job *job, workspace *space, const sw_tile *tile) {
+static sw_terms read_terms(const reduce_job *job, workspace *space, const sw_tile *tile) {
     const sw_map_call *call = job->call;
     sw_blocks blocks;
     blocks.rows = tile->rows;
     blocks.cols = tile->cols;
     for (int o = SW_X; o <= SW_GRAD; o++)
         if (call->array[o])
-            blocks.block[o] =
-                sw_stage_read(&job->stage[o], &space->buffer[o], tile->data[in_plan[o]], tile);
+            sw_stage_read(&blocks.block[o], &job->stage[o], &space->buffer[o],
+                          tile->data[in_plan[o]], tile);
     /* Each loop prefetches for the other, so that memory is never idle. */
     blocks.ahead = job->largest_input;
     blocks.ahead_bytes = job->largest_input == SW_GRAD ? SW_PREFETCH_BYTES : 0;
@@ -62,19 +62,19 @@ static sw_block read_terms(const reduce_job *job, workspace *space, const sw_til
         sw_map_output(call->second_loop, &blocks, &job->stage[SW_SECOND_OUT],
                       &space->buffer[SW_OUT], tile->data[in_plan[SW_SECOND_OUT]], tile,
                       job->stream);
-    if (!call->loop) return blocks.block[SW_GRAD];
+    if (!call->loop) return (sw_terms){blocks.block[SW_GRAD].data, blocks.block[SW_GRAD].pitch};
     blocks.block[SW_OUT] = (sw_block){space->buffer[SW_OUT].items, tile->cols * job->width, false};
     blocks.stream = false;
     blocks.ahead = SW_GRAD;
     blocks.ahead_bytes = 2 * SW_PREFETCH_BYTES;
     call->loop(&blocks);
-    return blocks.block[SW_OUT];
+    return (sw_terms){blocks.block[SW_OUT].data, blocks.block[SW_OUT].pitch};
 }
 
 static void add_folded(const reduce_job *job, workspace *space, const sw_sum_loops *loops,
                        char *items, ptrdiff_t count, ptrdiff_t width) {
     const ptrdiff_t cols = job->outputs * job->folds, rows = count / cols;
-    sw_block block = {items, cols * width, false};
+    sw_terms block = {items, cols * width};
     if (rows) loops->columns(space->sums.items, space->errors, block, rows, cols, false);
     block.data += rows * block.pitch;
     loops->columns(space->sums.items, space->errors, block, 1, count - rows * cols, false);
@@ -82,7 +82,7 @@ static void add_folded(const reduce_job *job, workspace *space, const sw_sum_loo
 
 static void add_tile(const reduce_job *job, workspace *space, const sw_tile *tile, char *sums,
                      bool first, bool only) {
-    sw_block terms = read_terms(job, space, tile);
+    sw_terms terms = read_terms(job, space, tile);
     char *errors = only ? NULL : space->errors;
     if (job->mode == SW_DOWN_COLUMNS) {
         job->of_items->columns(sums, errors, terms, tile->rows, tile->cols, first);
@@ -95,7 +95,7 @@ static void add_tile(const reduce_job *job, workspace *space, const sw_tile *til
         job->of_items->rows(row_sums, terms, tile->rows, tile->cols);
         if (job->folds) add_folded(job, space, job->of_sums, row_sums, tile->rows, job->width);
         else
-            job->of_sums->columns(sums, errors, (sw_block){.data = row_sums}, 1, tile->rows, first);
+            job->of_sums->columns(sums, errors, (sw_terms){.data = row_sums}, 1, tile->rows, first);
     }
 }
 
@@ -128,7 +128,7 @@ static void sum_units(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
             add_tile(job, &space, &tile, sums, t == 0, tiles == 1);
         }
         if (job->folds) {
-            sw_block folded = {space.sums.items, job->outputs * job->width, false};
+            sw_terms folded = {space.sums.items, job->outputs * job->width};
             job->of_sums->columns(sums, NULL, folded, job->folds, job->outputs, true);
         }
         if (!stage->direct) sw_stage_write(stage, sums, out, &tile);
@@ -250,7 +250,7 @@ static bool sum_one_row(const reduce_job *job) {
     if (!is_row || plan->items * job->width > SW_MOST_ROW_BYTES || plan->operands > 2 ||
         in->type != call->in_type || out->type != call->out_type || in->swapped || out->swapped)
         return false;
-    job->of_items->rows(plan->data[SUMS], (sw_block){.data = plan->data[TERMS]}, 1, plan->items);
+    job->of_items->rows(plan->data[SUMS], (sw_terms){.data = plan->data[TERMS]}, 1, plan->items);
     return true;
 }
 

@@ -41,7 +41,7 @@ SW_INLINE void OWN(accumulate)(LANES *sum, LANES *error, LANES term) {
 }
 
 /* Sums `vectors` vectors side by side, or `count` columns of one. */
-SW_INLINE void OWN(strip)(char *sums, char *errors, sw_block block, ptrdiff_t rows, ptrdiff_t col,
+SW_INLINE void OWN(strip)(char *sums, char *errors, sw_terms block, ptrdiff_t rows, ptrdiff_t col,
                           int vectors, ptrdiff_t count, bool first) {
     const ptrdiff_t offset = col * (ptrdiff_t)sizeof(ITEM), bytes = count * (ptrdiff_t)sizeof(ITEM);
     const ptrdiff_t step = COUNT * sw_width(TYPE);
@@ -75,7 +75,7 @@ SW_INLINE void OWN(strip)(char *sums, char *errors, sw_block block, ptrdiff_t ro
     }
 }
 
-static void OWN(columns)(char *sums, char *errors, sw_block block, ptrdiff_t rows, ptrdiff_t cols,
+static void OWN(columns)(char *sums, char *errors, sw_terms block, ptrdiff_t rows, ptrdiff_t cols,
                          bool first) {
     ptrdiff_t col = 0;
     for (; col + STRIP * COUNT <= cols; col += STRIP * COUNT)
@@ -125,7 +125,7 @@ SW_INLINE ITEM OWN(row)(const char *src, ptrdiff_t left) {
     return total[0][0];
 }
 
-static void OWN(rows)(char *sums, sw_block block, ptrdiff_t rows, ptrdiff_t cols) {
+static void OWN(rows)(char *sums, sw_terms block, ptrdiff_t rows, ptrdiff_t cols) {
     for (ptrdiff_t r = 0; r < rows; r++) {
         ITEM sum = OWN(row)(block.data + r * block.pitch, cols);
         memcpy(sums + r * (ptrdiff_t)sizeof sum, &sum, sizeof sum);
@@ -139,7 +139,7 @@ static void OWN(runs)(char *sums, const char *src, ptrdiff_t room, const int64_t
     for (ptrdiff_t i = 0; i < count; i++, sums += inner * (ptrdiff_t)sizeof(ITEM)) {
         const ptrdiff_t length = sw_clamp(((const volatile int64_t *)lengths)[i], 0, room);
         if (inner > 1) {
-            OWN(columns)(sums, NULL, (sw_block){(char *)src, pitch, false}, length, inner, true);
+            OWN(columns)(sums, NULL, (sw_terms){(char *)src, pitch}, length, inner, true);
         } else {
             LANES sum = {OWN(row)(src, sw_min(length, most))}, error = {0};
             for (ptrdiff_t done = most; done < length; done += most)
