@@ -44,7 +44,7 @@ SW_INLINE void OWN(advance)(const row_walk *walk, ptrdiff_t i, ptrdiff_t vectors
     if (walk->ahead) sw_prefetch(walk->ahead, walk->ahead_offset + i);
     SW_UNROLL
     for (ptrdiff_t v = 0; v < vectors; v++)
-        sw_store_as(walk->out + i + v * step, results[v], stored, walk->stream);
+        sw_store_as(walk->out + i + v * step, results[v], stored, streams_at(walk, i + v * step));
 }
 
 /* Lanes beyond a short row hold 1, with which no operation raises a flag. */
@@ -84,7 +84,7 @@ SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int r
                     (LANES)sw_load_as(walk->in[o] + ((i + v * step) & walk->moves[o]), stored);
         OWN(raise_group)(group[SW_OUT], group[SW_X], group[SW_Y], count);
         for (int v = 0; v < count; v++, i += step)
-            sw_store_as(walk->out + i, (u8v)group[SW_OUT][v], stored, walk->stream);
+            sw_store_as(walk->out + i, (u8v)group[SW_OUT][v], stored, streams_at(walk, i));
     }
 #endif
     /* The cheapest operations cost less than a turn of the loop, so take a line a turn. */

@@ -19,7 +19,7 @@ typedef struct {
     char *out;
     const char *in[SW_MAX_OPERANDS], *ahead;
     ptrdiff_t moves[SW_MAX_OPERANDS], bytes, head, ahead_offset;
-    bool stream;
+    ptrdiff_t stream_from, streamed_bytes;
 } row_walk;
 
 SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, int reads, sw_type stored,
@@ -45,8 +45,19 @@ SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, int reads, sw
     ptrdiff_t head = sw_bytes_to_boundary(walk.out);
     bool aligns = !sw_is_half(stored) && walk.bytes >= SW_LEAST_ALIGNED_BYTES && head % width == 0;
     walk.head = aligns ? head : 0;
-    walk.stream = aligns && blocks->stream;
+    if (aligns && blocks->stream) {
+        /* Only whole lines are streamed, and none that the store of a ragged end touches. */
+        const ptrdiff_t skew = (ptrdiff_t)((uintptr_t)walk.out % SW_LINE_BYTES);
+        const ptrdiff_t end =
+            walk.bytes - ((walk.bytes - head) % SW_VECTOR_BYTES ? SW_VECTOR_BYTES : 0);
+        walk.stream_from = sw_round_up(skew + (head ? SW_VECTOR_BYTES : 0), SW_LINE_BYTES) - skew;
+        walk.streamed_bytes = (end - walk.stream_from) & -SW_LINE_BYTES;
+    }
     return walk;
+}
+
+SW_INLINE bool streams_at(const row_walk *walk, ptrdiff_t i) {
+    return (size_t)(i - walk->stream_from) < (size_t)walk->streamed_bytes;
 }
 
 #define IS_FLOAT 0

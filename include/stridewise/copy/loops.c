@@ -9,30 +9,35 @@ enum {
     LEAST_LIBRARY_BYTES = 4096,
 };
 
-/* Writes `bytes` bytes from `src`, or else from copies of `fill`, whose items have `width`. */
-SW_INLINE void write_row(char *dst, const char *src, u8v fill, ptrdiff_t width, ptrdiff_t bytes,
-                         bool from_src, bool stream) {
-    if (bytes < V) {
-        if (from_src) sw_copy_few(dst, src, bytes);
-        else sw_store_part(dst, bytes, fill);
-        return;
-    }
-    ptrdiff_t i = 0, head = sw_bytes_to_boundary(dst);
-    if (head && bytes >= SW_LEAST_ALIGNED_BYTES && head % width == 0) {
-        sw_store_part(dst, stream ? head : V, from_src ? sw_load(src) : fill);
-        i = head;
-    }
-    if (stream && i == head && (bytes >= SW_LEAST_ALIGNED_BYTES || bytes % SW_LINE_BYTES == 0)) {
-        for (; i + V <= bytes; i += V)
-            sw_store_or_stream(dst + i, from_src ? sw_load(src + i) : fill, true);
-        if (i < bytes)
-            sw_store_part(dst + i, bytes - i,
-                          from_src ? sw_load_part(src + i, bytes - i, fill) : fill);
+/* Writes bytes [begin, end) from `src`, or else from copies of `fill`. */
+SW_INLINE void write_plainly(char *dst, const char *src, u8v fill, ptrdiff_t begin, ptrdiff_t end,
+                             bool from_src) {
+    if (end - begin < V) {
+        if (from_src) sw_copy_few(dst + begin, src + begin, end - begin);
+        else sw_store_part(dst + begin, end - begin, fill);
         return;
     }
     SW_UNROLL_BY(4)
-    for (; i + V < bytes; i += V) sw_store(dst + i, from_src ? sw_load(src + i) : fill);
-    sw_store(dst + bytes - V, from_src ? sw_load(src + bytes - V) : fill);
+    for (ptrdiff_t i = begin; i + V < end; i += V)
+        sw_store(dst + i, from_src ? sw_load(src + i) : fill);
+    sw_store(dst + end - V, from_src ? sw_load(src + end - V) : fill);
+}
+
+/* The same for a row of items of `width`, on cache lines where that pays. Only whole lines are
+ * streamed, since memory would have to be read for the rest of a line. */
+SW_INLINE void write_row(char *dst, const char *src, u8v fill, ptrdiff_t width, ptrdiff_t bytes,
+                         bool from_src, bool stream) {
+    const ptrdiff_t head = (ptrdiff_t)(-(uintptr_t)dst % SW_LINE_BYTES);
+    ptrdiff_t i = 0;
+    if (bytes >= SW_LEAST_ALIGNED_BYTES ? head % width == 0 : !head && bytes % SW_LINE_BYTES == 0) {
+        if (head) write_plainly(dst, src, fill, 0, i = head, from_src);
+        for (; stream && i + SW_LINE_BYTES <= bytes; i += SW_LINE_BYTES) {
+            SW_UNROLL
+            for (ptrdiff_t v = 0; v < SW_LINE_BYTES; v += V)
+                sw_store_or_stream(dst + i + v, from_src ? sw_load(src + i + v) : fill, true);
+        }
+    }
+    write_plainly(dst, src, fill, i, bytes, from_src);
 }
 
 SW_INLINE void copy_row(char *dst, const char *src, ptrdiff_t bytes, bool stream) {

@@ -79,9 +79,12 @@ SW_INLINE void transpose_in_bursts(char *dst, const char *src, sw_move_axis inne
                                    sw_move_axis outer, char *gathered, ptrdiff_t width) {
     const ptrdiff_t side = SW_BLOCK_BYTES / width, burst = BURST_BYTES / width;
     _Alignas(SW_LINE_BYTES) char turned[SW_BLOCK_BYTES][BURST_PITCH];
-    for (ptrdiff_t next_i = 0; next_i < inner.size; next_i += burst) {
-        const ptrdiff_t i = sw_min(next_i, inner.size - SW_LINE_BYTES / width);
-        const ptrdiff_t rows = sw_min(burst, inner.size - i);
+    /* Bursts end on the lines of the first row written, and so often on those of all. */
+    const ptrdiff_t span = SW_LINE_BYTES / width,
+                    skew = (ptrdiff_t)((uintptr_t)dst % SW_LINE_BYTES) / width;
+    for (ptrdiff_t next_i = -skew; next_i < inner.size; next_i += burst) {
+        const ptrdiff_t i = sw_clamp(next_i, 0, inner.size - span);
+        const ptrdiff_t rows = sw_min(next_i + burst, inner.size) - i;
         for (ptrdiff_t next_c = 0; next_c < outer.size; next_c += burst) {
             const ptrdiff_t c = sw_min(next_c, outer.size - side),
                             cols = sw_min(burst, outer.size - c);
