@@ -8,6 +8,8 @@
 enum {
     /* Powers are taken this many vectors at a time, which keeps the CPU's pipelines full. */
     POWER_GROUP = 32,
+    /* The ragged ends of streamed rows are asked for this many rows ahead. */
+    PREFETCHED_ENDS = 8,
     LINE_VECTORS = SW_LINE_BYTES / SW_VECTOR_BYTES,
 };
 
@@ -45,13 +47,17 @@ SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, int reads, sw
     ptrdiff_t head = sw_bytes_to_boundary(walk.out);
     bool aligns = !sw_is_half(stored) && walk.bytes >= SW_LEAST_ALIGNED_BYTES && head % width == 0;
     walk.head = aligns ? head : 0;
-    if (aligns && blocks->stream) {
+    const ptrdiff_t pitch = blocks->block[SW_OUT].pitch;
+    if (aligns && blocks->stream && sw_rows_stream(walk.out, pitch, walk.bytes)) {
         /* Only whole lines are streamed, and none that the store of a ragged end touches. */
         const ptrdiff_t skew = (ptrdiff_t)((uintptr_t)walk.out % SW_LINE_BYTES);
         const ptrdiff_t end =
             walk.bytes - ((walk.bytes - head) % SW_VECTOR_BYTES ? SW_VECTOR_BYTES : 0);
         walk.stream_from = sw_round_up(skew + (head ? SW_VECTOR_BYTES : 0), SW_LINE_BYTES) - skew;
         walk.streamed_bytes = (end - walk.stream_from) & -SW_LINE_BYTES;
+        if (walk.streamed_bytes < walk.bytes)
+            sw_prefetch_range(walk.out, PREFETCHED_ENDS * pitch - SW_VECTOR_BYTES,
+                              2 * SW_LINE_BYTES);
     }
     return walk;
 }

@@ -93,10 +93,11 @@ static void move_shuffled(char *dst, const char *src, const sw_move_axis axes[2]
     const ptrdiff_t bytes = axes[0].size * setup->width;
     const int windows = shuffle->windows;
     const bool split = PARTS > 1 && shuffle->parts > 1;
+    const bool streams = setup->stream && sw_rows_stream(dst, axes[1].dst, bytes);
     for (ptrdiff_t r = 0; r < axes[1].size; r++) {
         char *to = dst + r * axes[1].dst;
         const char *from = src + r * axes[1].src;
-        bool stream = setup->stream && !sw_bytes_to_boundary(to);
+        bool stream = streams && !sw_bytes_to_boundary(to);
         bool lines = stream && (SW_VECTOR_BYTES == SW_LINE_BYTES || shuffle->vectors == 1);
         if (!shuffle->advance) repeat_period(to, from, bytes, shuffle, stream);
         else if (split && windows == 3) shuffle_row(to, from, bytes, shuffle, r, lines, 3, true);

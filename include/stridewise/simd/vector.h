@@ -105,6 +105,13 @@ SW_INLINE ptrdiff_t sw_bytes_to_boundary(const void *address) {
     return (ptrdiff_t)(-(uintptr_t)address % SW_VECTOR_BYTES);
 }
 
+/* The lines at a row's ragged ends have to be read, which holds up streaming for longer than a
+ * short row takes. */
+SW_INLINE bool sw_rows_stream(const void *first, ptrdiff_t pitch, ptrdiff_t bytes) {
+    enum { LEAST_RAGGED_BYTES = 1024 };
+    return bytes >= LEAST_RAGGED_BYTES || ((intptr_t)first | pitch | bytes) % SW_LINE_BYTES == 0;
+}
+
 /* A streaming store bypasses the cache, needs an aligned `dst`, and ends with sw_stream_fence. */
 SW_INLINE void sw_store_or_stream(void *dst, u8v v, bool stream) {
 #if SW_AVX512
