@@ -65,7 +65,7 @@ SANITIZED = PYTHONPATH=build/sanitized/lib LD_PRELOAD="$$(gcc -print-file-name=l
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
 
 build/%/.built: setup.py $(KERNELS) $(PACKAGE) | $(INSTALLED)
-	$(SETTINGS) $(BIN)/python setup.py -q build --force -t build/$*/temp --build-lib build/$*/lib
+	STRIDEWISE_OPENMP=1 $(SETTINGS) $(BIN)/python setup.py -q build --force -t build/$*/temp --build-lib build/$*/lib
 	touch $@
 
 test-strict test-clang test-serial: test-%: build/%/.built

@@ -50,7 +50,8 @@ class BuildWithKernels(build_ext):
         super().build_extension(ext)
 
     def openmp_flags(self) -> list[str]:
-        if os.environ.get("STRIDEWISE_OPENMP") != "0" and self.has_openmp():
+        wanted = os.environ.get("STRIDEWISE_OPENMP")
+        if wanted == "1" or (wanted != "0" and self.has_openmp()):
             return ["-fopenmp"]
         self.warn("building without OpenMP: stridewise will run on one thread")
         return []
@@ -61,7 +62,10 @@ class BuildWithKernels(build_ext):
             source.write_text("#include <omp.h>\nint main(void) { return !omp_get_max_threads(); }")
             try:
                 objects = self.compiler.compile([str(source)], folder, extra_postargs=["-fopenmp"])
-                self.compiler.link_executable(objects, "probe", folder, extra_postargs=["-fopenmp"])
+                # Linked as the module is, since only that takes the user's LDFLAGS.
+                self.compiler.link_shared_object(
+                    objects, "probe", folder, extra_postargs=["-fopenmp"]
+                )
             except (CompileError, LinkError):
                 return False
         return True

@@ -98,7 +98,7 @@ def repeat_grad(grad: Array, length: int, counts: Any, axis: int) -> Array:
         result.imag = accurate_grad(grad.imag, result.shape, counts, axis)
         return result
     owners = np.repeat(np.arange(length), counts)
-    np.add.at(as_rows(result, axis), (slice(None), owners), as_rows(grad, axis))
+    np.add.at(as_rows(result, axis).swapaxes(0, 1), owners, as_rows(grad, axis).swapaxes(0, 1))
     return result
 
 

@@ -32,14 +32,14 @@ SW_INLINE void transpose_squares(u8v *rows, const char *src, ptrdiff_t pitch, in
  * since rows a power of two apart would push each other's halves out of the cache. */
 SW_INLINE void transpose_step(char *dst, ptrdiff_t dst_pitch, const char *src, ptrdiff_t src_pitch,
                               int bytes, bool stream, ptrdiff_t width) {
-    const int vectors = (int)sw_ceil_div(bytes, V);
+    const int vectors = (int)sw_ceil_div(bytes, V), side = SW_BLOCK_BYTES / (int)width;
     u8v rows[SW_LINE_BYTES / V][SW_BLOCK_BYTES];
     SW_UNROLL
     for (int v = 0; v < vectors; v++)
         transpose_squares(rows[v], src + v * (V / width) * src_pitch, src_pitch,
                           bytes < V ? 1 : SW_BLOCKS, width);
     SW_UNROLL
-    for (int i = 0; i < SW_BLOCK_BYTES / width; i++) {
+    for (int i = 0; i < side; i++) {
         if (bytes < V) memcpy(dst + i * dst_pitch, &rows[0][i], SW_BLOCK_BYTES);
         SW_UNROLL
         for (int v = 0; v < bytes / V; v++)

@@ -21,9 +21,10 @@
 
 /* 0, 1, 2, ... in lanes of 2, 4 or 8 bytes. */
 SW_INLINE u8v sw_iota(ptrdiff_t width) {
+    const ptrdiff_t lanes = SW_VECTOR_BYTES / width;
     u16v v = {0};
     SW_UNROLL
-    for (int i = 0; i < SW_VECTOR_BYTES / width; i++) v[i * width / 2] = (uint16_t)i;
+    for (int i = 0; i < lanes; i++) v[i * width / 2] = (uint16_t)i;
     return (u8v)v;
 }
 
