@@ -122,7 +122,8 @@ size_t sw_memory_limit(void) {
     struct rlimit space;
     getrlimit(RLIMIT_AS, &space);
     size_t share = space.rlim_cur / LIMIT_DIVISOR;
-    return known_limit = share < most_kept_bytes ? share : most_kept_bytes;
+    known_limit = share < most_kept_bytes ? share : most_kept_bytes;
+    return known_limit;
 }
 
 static void mark_cold_blocks(void) {
