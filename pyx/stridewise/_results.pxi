@@ -44,13 +44,19 @@ pool_handler.allocator = PyDataMemAllocator(NULL, pool_malloc, pool_calloc, pool
 cdef object POOL = PyCapsule_New(&pool_handler, "mem_handler", NULL)
 
 
-cdef cnp.ndarray new_array(cnp.dtype dtype, const Py_ssize_t *sizes, int rank,
-                           const Py_ssize_t *strides=NULL):
-    """A large array takes its memory from the pool, and gives it back there."""
+cdef inline Py_ssize_t checked_bytes(cnp.dtype dtype, const Py_ssize_t *sizes, int rank) except -1:
+    """Axes of size 0 are left out, since NumPy refuses an overflow among the others too."""
     cdef Py_ssize_t size = dtype.itemsize
     for axis in range(rank):
         if sizes[axis] and product_overflows(size, sizes[axis], &size):
             raise shapes.too_large(sizes_as_tuple(sizes, rank))
+    return size
+
+
+cdef cnp.ndarray new_array(cnp.dtype dtype, const Py_ssize_t *sizes, int rank,
+                           const Py_ssize_t *strides=NULL):
+    """A large array takes its memory from the pool, and gives it back there."""
+    cdef Py_ssize_t size = checked_bytes(dtype, sizes, rank)
     previous = PyDataMem_SetHandler(POOL) if size >= SW_LEAST_KEPT_BYTES else None
     try:
         Py_INCREF(dtype)

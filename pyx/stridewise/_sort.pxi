@@ -173,12 +173,13 @@ cdef cnp.ndarray scatter(cnp.ndarray grad, indices, tuple x_shape, axis):
         raise TypeError(f"indices must be integers, not {places.dtype}")
     if not has_shape(grad, <Py_ssize_t *>places.shape, places.ndim):
         shapes.require_shape("grad", shape_of(grad), shape_of(places))
-    cdef cnp.ndarray result = new_shaped(grad.descr, x_shape)
-    cdef bint by_numpy = not is_plain_data(grad.descr) or (
-        cnp.PyArray_SIZE(grad) <= cnp.PyArray_NBYTES(result) // BYTES_PER_RARE_VALUE
+    cdef Py_ssize_t sizes[SW_MAX_RANK]
+    cdef int rank = unpack_shape(sizes, x_shape)
+    cdef Py_ssize_t most_rare = checked_bytes(grad.descr, sizes, rank) // BYTES_PER_RARE_VALUE
+    cdef bint by_numpy = not is_plain_data(grad.descr) or cnp.PyArray_SIZE(grad) <= most_rare
+    cdef cnp.ndarray result = (
+        np.zeros(x_shape, grad.descr) if by_numpy else new_array(grad.descr, sizes, rank)
     )
-    if by_numpy:
-        result = np.zeros(x_shape, grad.descr)
     cdef cnp.ndarray dx = result
     if axis is None or not (dx.ndim or grad.ndim):
         dx, grad, places = flat(dx), flat(grad), flat(places)

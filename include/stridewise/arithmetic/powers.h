@@ -77,7 +77,7 @@ SW_NOINLINE LANES OWN(raise_unusual)(LANES x, LANES y, LANES result, SIGNED_LANE
     served |= is_x;
     if (SW_ANY(~served))
         for (int i = 0; i < SW_LANES(x); i++)
-            /* The C library makes an exception to this for a signalling NaN. */
+            /* The C library gives NaN for 1**y and x**0 if the other is a signalling NaN. */
             if (!served[i]) result[i] = x[i] == 1 || y[i] == 0 ? 1 : LIBM(pow)(x[i], y[i]);
     return result;
 }

@@ -29,7 +29,7 @@ SW_INLINE void write_row(char *dst, const char *src, u8v fill, ptrdiff_t width, 
                          bool from_src, bool stream) {
     const ptrdiff_t head = (ptrdiff_t)(-(uintptr_t)dst % SW_LINE_BYTES);
     ptrdiff_t i = 0;
-    if (bytes >= SW_LEAST_ALIGNED_BYTES ? head % width == 0 : !head && bytes % SW_LINE_BYTES == 0) {
+    if (bytes >= SW_LEAST_ALIGNED_BYTES ? head % width == 0 : sw_are_whole_lines(dst, 0, bytes)) {
         if (head) write_plainly(dst, src, fill, 0, i = head, from_src);
         for (; stream && i + SW_LINE_BYTES <= bytes; i += SW_LINE_BYTES) {
             SW_UNROLL

@@ -123,9 +123,8 @@ SW_INLINE void transpose_of(char *dst, const char *src, sw_move_axis inner, sw_m
         return;
     }
     /* Streaming pays only where whole cache lines are written. */
-    const ptrdiff_t offsets = (intptr_t)dst | outer.dst | inner.size * width;
-    transpose_by(dst, src, inner, outer, SW_LINE_BYTES,
-                 setup->stream && offsets % SW_LINE_BYTES == 0, setup->prefetch, width);
+    const bool stream = setup->stream && sw_are_whole_lines(dst, outer.dst, inner.size * width);
+    transpose_by(dst, src, inner, outer, SW_LINE_BYTES, stream, setup->prefetch, width);
 }
 
 static void move_transposed(char *dst, const char *src, const sw_move_axis axes[2],

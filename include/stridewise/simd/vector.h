@@ -105,11 +105,15 @@ SW_INLINE ptrdiff_t sw_bytes_to_boundary(const void *address) {
     return (ptrdiff_t)(-(uintptr_t)address % SW_VECTOR_BYTES);
 }
 
+SW_INLINE bool sw_are_whole_lines(const void *first, ptrdiff_t pitch, ptrdiff_t bytes) {
+    return ((intptr_t)first | pitch | bytes) % SW_LINE_BYTES == 0;
+}
+
 /* The lines at a row's ragged ends have to be read, which holds up streaming for longer than a
  * short row takes. */
 SW_INLINE bool sw_rows_stream(const void *first, ptrdiff_t pitch, ptrdiff_t bytes) {
     enum { LEAST_RAGGED_BYTES = 1024 };
-    return bytes >= LEAST_RAGGED_BYTES || ((intptr_t)first | pitch | bytes) % SW_LINE_BYTES == 0;
+    return bytes >= LEAST_RAGGED_BYTES || sw_are_whole_lines(first, pitch, bytes);
 }
 
 /* A streaming store bypasses the cache, needs an aligned `dst`, and ends with sw_stream_fence. */

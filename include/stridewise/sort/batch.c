@@ -9,8 +9,6 @@
 enum {
     /* With fewer rows for each thread, the last ones would keep the others waiting. */
     LEAST_ROWS_PER_THREAD = 4,
-    /* Beyond SW_FREE_BYTES, buffers may take this much an item of the whole input. */
-    BUFFER_BYTES_PER_ITEM = 8,
     /* Rows that lie side by side are gathered in whole cache lines, and whole vectors. */
     CROSSWISE_BYTES = 2 * SW_LINE_BYTES,
 };
@@ -127,8 +125,8 @@ static ptrdiff_t rows_per_batch(batch_job *job, int team) {
     }
     ptrdiff_t wanted = sw_max(crosswise, SW_BATCH_ITEMS / longest), allowed = rows;
     if (buffered) {
-        double budget =
-            (double)rows * (double)longest * BUFFER_BYTES_PER_ITEM + (double)team * SW_FREE_BYTES;
+        double budget = (double)rows * (double)longest * SW_SCRATCH_BYTES_PER_ITEM +
+                        (double)team * SW_FREE_BYTES;
         allowed =
             sw_clamp((ptrdiff_t)__builtin_fmin(budget / (double)buffered, (double)rows), 1, rows);
     }

@@ -5,7 +5,8 @@
 
 enum {
     SW_BATCH_OPERANDS = 3,
-    /* Each thread may take this much, however few its items. */
+    /* Scratch may take this much an item, and each thread so much more, however few its items. */
+    SW_SCRATCH_BYTES_PER_ITEM = 8,
     SW_FREE_BYTES = 2 << 20,
 };
 

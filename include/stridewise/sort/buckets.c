@@ -22,6 +22,7 @@ enum {
     /* Each bucket is sampled in runs of neighbours, which cost little more than one item. */
     SAMPLED_RUNS = 4,
     RUN_ITEMS = 8,
+    /* So many words are packed at a time, and are dealt from the first level of cache. */
     PACKED = 256,
     /* A bucket above this share of one thread's work is left to the whole team. */
     TEAM_BUCKET_DIVISOR = 4,

@@ -46,6 +46,7 @@ sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_arra
                   bool descending, bool nans_first) {
     const ptrdiff_t count = items->shape[axis], wanted = (values ? values : indices)->shape[axis];
     if (!wanted) return SW_OK;
+    /* One item is in order, and so are the values of a row that is broadcast from one. */
     if (count == 1 || (!indices && wanted == count && !items->strides[axis])) {
         if (values) sw_copy(values, items);
         if (indices) sw_clear(indices);
@@ -54,7 +55,8 @@ sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_arra
     /* No machine has the memory for this, and sizes of scratch need not fear overflow. */
     if (count > PTRDIFF_MAX / 64) return SW_NO_MEMORY;
     sort_context context = {sw_order_of(items->type, descending, nans_first), count, wanted,
-                            .allowance = indices && indices->width == 4 ? 16 : 8,
+                            .allowance = SW_SCRATCH_BYTES_PER_ITEM *
+                                         (indices && indices->width == 4 ? 2 : 1),
                             .has_values = values};
     sw_batch_call call = {.axis = axis,
                           .least_shared = LEAST_SHARED_ITEMS,

@@ -6,6 +6,7 @@
 #include "cooperate.h"
 #include "row.h"
 
+/* So many places fit the stack, and memory is the limit long before more threads would help. */
 enum { MOST_CHUNKS = 128 };
 
 typedef struct {
