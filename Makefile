@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 FUZZ_SECONDS ?= 1200
 
-KERNELS := $(wildcard include/stridewise/*/*.[ch])
+KERNELS := $(shell find include -type f)
 PACKAGE := $(wildcard $(addprefix pyx/stridewise/*., py pyi pyx pxd pxi))
 C_FILES := $(KERNELS) tests/c/check.c benchmarks/limits.c
 INSTALLED := $(VENV)/.installed
@@ -80,7 +80,7 @@ fuzz-sanitized: build/sanitized/.built
 CHECK_FLAGS := -O2 -Wall -Werror -fopenmp -Iinclude -Wl,--wrap=malloc tests/c/check.c
 
 test-kernels: build/strict/.built
-	$(CC) $(CHECK_FLAGS) build/strict/temp/*/include/stridewise/*/*.o -lm -o build/check
+	$(CC) $(CHECK_FLAGS) $$(find build/strict/temp/*/include -name '*.o') -lm -o build/check
 	build/check
 
 # These two need qemu-user, and the first gcc-aarch64-linux-gnu.

@@ -18,6 +18,7 @@ KERNELS = Path("include/stridewise")
 # A user's CFLAGS replace Python's, so all that results or speed depend on is set here.
 KERNEL_FLAGS = [
     "-std=gnu11",
+    "-Iinclude",
     "-O3",
     "-ffp-contract=off",
     "-fno-fast-math",
@@ -33,12 +34,16 @@ KERNEL_FLAGS = [
 # Debug information doubles the time of a build and the size of its result.
 DEBUG_FLAGS = [] if "-g" in os.environ.get("CFLAGS", "").split() else ["-g0"]
 
-# These match the checks in core/dispatch.c.
+# These match the checks in base/dispatch.c.
 AVX2 = ["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2"]
 AVX512 = [*AVX2, *(f"-mavx512{name}" for name in ("f", "bw", "dq", "vl", "vbmi", "vbmi2"))]
 INSTRUCTION_SETS: dict[str, list[str]] = {"baseline": []}
 if platform.machine() == "x86_64":
     INSTRUCTION_SETS |= {"avx2": AVX2, "avx512": [*AVX512, "-mprefer-vector-width=512"]}
+
+
+def has_loops(source: Path) -> bool:
+    return source.name.endswith("loops.c")
 
 
 class BuildWithKernels(build_ext):
@@ -77,14 +82,14 @@ class BuildWithKernels(build_ext):
             flags = [*KERNEL_FLAGS, *DEBUG_FLAGS, *flags]
             return str(self.compiler.compile([str(source)], output, extra_postargs=flags)[0])
 
-        sources = sorted(KERNELS.glob("*/*.c"))
+        sources = sorted(KERNELS.rglob("*.c"))
         loops = [
             (source, isa, [f"-DSW_ISA={isa}", *flags])
             for source in sources
             for isa, flags in INSTRUCTION_SETS.items()
-            if source.name == "loops.c"
+            if has_loops(source)
         ]
-        drivers = [(source, "drivers", openmp) for source in sources if source.name != "loops.c"]
+        drivers = [(source, "drivers", openmp) for source in sources if not has_loops(source)]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return list(pool.map(compile_one, loops + drivers))
 
@@ -108,7 +113,7 @@ setup(
     cmdclass={"build_ext": BuildWithKernels},
     ext_modules=cythonize(
         [
-            extension("_core", "_core.pyx", sorted(KERNELS.glob("*/*.[ch]"))),
+            extension("_core", "_core.pyx", sorted(KERNELS.rglob("*.*"))),
             extension("shapes", "shapes.py", []),
         ],
         build_dir=f"build/cython-{sysconfig.get_config_var('SOABI')}",

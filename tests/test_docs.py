@@ -22,7 +22,7 @@ def run_examples(text, name):
 @pytest.mark.parametrize("name", sw.__all__)
 def test_docstring(name):
     assert run_examples(getattr(sw, name).__doc__, name)
-    assert re.search(rf"\b{name}\b", (ROOT / "docs/reference.md").read_text())
+    assert re.search(rf"\b{name}\b", "".join(page.read_text() for page in PAGES[1:]))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

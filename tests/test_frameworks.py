@@ -11,7 +11,7 @@ import stridewise as sw
 from stridewise import _core
 
 from tests.process import run
-from tests.properties import OPERATIONS
+from tests.properties.arithmetic import OPERATIONS
 
 CALLS = {
     "expand": lambda ops, x, y: ops.expand(y, (2, 3, -1)),

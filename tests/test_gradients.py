@@ -5,7 +5,7 @@ import pytest
 import stridewise as sw
 from numpy import inf, nan
 
-from tests.properties import DIFFERENTIABLE
+from tests.properties.arithmetic import DIFFERENTIABLE
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(0.5, 3, (3, 4, 2))

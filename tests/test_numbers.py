@@ -9,7 +9,7 @@ import stridewise as sw
 
 from tests import arrays
 from tests.checks import assert_same, assert_within, epsilon, settings, sum_bound
-from tests.properties import OPERATIONS
+from tests.properties.arithmetic import OPERATIONS
 
 FLOATS = ["f2", "f4", "f8"]
 

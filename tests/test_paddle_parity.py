@@ -5,7 +5,8 @@ import pytest
 import stridewise as sw
 
 from tests import arrays, reference
-from tests.properties import DIFFERENTIABLE, shrunk
+from tests.properties.arithmetic import DIFFERENTIABLE
+from tests.properties.common import shrunk
 
 paddle = pytest.importorskip("paddle")
 

@@ -1,5 +1,14 @@
 # What all arithmetic operations and their gradients share.
 
+cdef extern from "stridewise/api.h" nogil:
+    int sw_operation_named(const char *name)
+    bint sw_operation_reports(int operation)
+    sw_status sw_arithmetic(int operation, sw_type type, const sw_array *out, const sw_array *x,
+                            const sw_array *y)
+    sw_status sw_arithmetic_gradient(int operation, sw_type type, const sw_array *dx,
+                                     const sw_array *dy, const sw_array *grad, const sw_array *x,
+                                     const sw_array *y)
+
 cdef enum:
     # Beside the types of arrays, the kinds of operand are Python's numbers, which have no dtype.
     WEAK_INT = 15

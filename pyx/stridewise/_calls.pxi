@@ -1,5 +1,8 @@
 # Around a call to C: the GIL, floating-point flags, and failures.
 
+cdef extern from "stridewise/api.h" nogil:
+    void sw_count_callers(int change)
+
 cdef extern from "Python.h":
     PyThreadState *PyEval_SaveThread()
     void PyEval_RestoreThread(PyThreadState *state)

@@ -1,5 +1,22 @@
 # Threads, the instruction set and kept memory.
 
+__all__ += ["get_num_threads", "release_memory", "set_num_threads", "show_config"]
+
+cdef extern from "stridewise/api.h" nogil:
+    int sw_isa_level
+    const char *sw_supported_isa(int level)
+    void sw_dispatch_init(int level)
+    enum: SW_MAX_THREADS
+    void sw_parallel_init(int most, bint usable)
+    int sw_openmp_version()
+    int sw_get_threads()
+    void sw_set_threads(int count)
+    void sw_insist_on_teams(bint insist)
+    void sw_memory_init(size_t most_kept)
+    size_t sw_memory_kept()
+    size_t sw_memory_limit()
+    void sw_memory_release()
+
 cdef tuple ISA_NAMES = ("baseline", "avx2", "avx512")
 
 
@@ -55,7 +72,7 @@ def release_memory():
 
 def config():
     return {
-        "instruction set": sw_loops.isa.decode(),
+        "instruction set": sw_supported_isa(sw_isa_level).decode(),
         "supported": [name for level, name in enumerate(ISA_NAMES) if sw_supported_isa(level)],
         "openmp": sw_openmp_version(),
         "threads": sw_get_threads(),

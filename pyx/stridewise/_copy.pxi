@@ -1,5 +1,10 @@
 # expand, tile and plain copies.
 
+__all__ += ["ascontiguousarray", "copyto", "expand", "expand_as", "tile"]
+
+cdef extern from "stridewise/api.h" nogil:
+    void sw_copy(const sw_array *dst, const sw_array *src)
+
 cdef enum:
     # With fewer items in the result, or fewer copies of each, a pass costs more than it saves.
     LEAST_GATHERED = 2048

@@ -30,6 +30,8 @@ from stridewise import _fallback, _inputs, _process
 cnp.import_array()
 cnp.import_umath()
 
+__all__ = []
+
 include "_arrays.pxi"
 include "_results.pxi"
 include "_calls.pxi"
@@ -37,6 +39,9 @@ include "_config.pxi"
 include "_copy.pxi"
 include "_repeat.pxi"
 include "_sort.pxi"
+include "_select.pxi"
+include "_search.pxi"
+include "_index.pxi"
 include "_reduce.pxi"
 include "_arithmetic.pxi"
 include "_operations.pxi"

@@ -1,5 +1,11 @@
 # The arithmetic operations and their gradients, by name.
 
+__all__ += [
+    "add", "add_grad", "divide", "divide_grad", "floor_divide", "maximum", "maximum_grad",
+    "minimum", "minimum_grad", "multiply", "multiply_grad", "power", "power_grad", "remainder",
+    "remainder_grad", "subtract", "subtract_grad",
+]
+
 cdef Operation ADD = Operation("add")
 
 

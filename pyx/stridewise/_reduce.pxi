@@ -1,5 +1,11 @@
 # sum, and the gradients of expand and tile.
 
+__all__ += ["expand_grad", "sum", "tile_grad"]
+
+cdef extern from "stridewise/api.h" nogil:
+    sw_status sw_sum(const sw_array *out, const sw_array *source, sw_type type)
+    sw_type sw_sum_type(sw_type type)
+
 cdef int sum_views(const sw_array *out, const sw_array *source, sw_type kind) except -1:
     cdef PyThreadState *state = release_gil(sw_items(source))
     status = sw_sum(out, source, kind)

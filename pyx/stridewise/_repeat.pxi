@@ -1,5 +1,18 @@
 # repeat and its gradient.
 
+__all__ += ["repeat", "repeat_grad"]
+
+cdef extern from "stridewise/api.h" nogil:
+    ctypedef struct sw_runs:
+        Py_ssize_t total
+    sw_status sw_runs_init(sw_runs *runs, const int64_t *lengths, Py_ssize_t count)
+    void sw_runs_free(sw_runs *runs)
+    void sw_repeat_runs(char *dst, const char *src, Py_ssize_t rows, Py_ssize_t width,
+                        const sw_runs *runs)
+    void sw_sum_runs(char *dst, const char *src, sw_type type, Py_ssize_t rows, Py_ssize_t inner,
+                     const sw_runs *runs)
+
+
 @cython.final
 @cython.freelist(4)
 cdef class Repeats:

@@ -1,5 +1,11 @@
 # Arrays on their way out: new results, and the caller's `out`.
 
+cdef extern from "stridewise/api.h" nogil:
+    enum: SW_LEAST_KEPT_BYTES
+    void *sw_allocate(size_t size)
+    void *sw_reallocate(void *block, size_t size)
+    void sw_free(void *block)
+
 cdef extern from "numpy/arrayobject.h":
     ctypedef struct PyDataMemAllocator:
         void *ctx

@@ -1,11 +1,13 @@
-# The sorts and their gradients.
+# The sorts.
+
+__all__ += ["argsort", "sort", "sort_with_indices", "top_k"]
+
+cdef extern from "stridewise/api.h" nogil:
+    sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_array *items,
+                      int axis, bint descending, bint nans_first)
 
 cdef extern from "numpy/arrayobject.h":
     int PyArray_SortkindConverter(object name, cnp.NPY_SORTKIND *kind) except 0
-
-cdef enum:
-    # Values this rare leave most huge pages untouched, and the system's zeros then cost nothing.
-    BYTES_PER_RARE_VALUE = 4 << 20
 
 SortResult = namedtuple("SortResult", ["values", "indices"], module=__name__)
 cdef object INTP = np.intp
@@ -165,59 +167,3 @@ def top_k(a, k, /, *, axis=-1, mode="largest", sorted=True, nans="last", index_d
     if not 0 <= k <= x.shape[along]:
         raise ValueError(f"k must be 0 to {x.shape[along]}, the length of the axis, not {k}")
     return first_in_order(x, along, k, not smallest, nans, index_dtype)
-
-
-cdef cnp.ndarray scatter(cnp.ndarray grad, indices, tuple x_shape, axis):
-    cdef cnp.ndarray places = as_array(indices)
-    if cnp.PyArray_SIZE(places) and not SW_I8 <= type_of(places.descr) <= SW_U64:
-        raise TypeError(f"indices must be integers, not {places.dtype}")
-    if not has_shape(grad, <Py_ssize_t *>places.shape, places.ndim):
-        shapes.require_shape("grad", shape_of(grad), shape_of(places))
-    cdef Py_ssize_t sizes[SW_MAX_RANK]
-    cdef int rank = unpack_shape(sizes, x_shape)
-    cdef Py_ssize_t most_rare = checked_bytes(grad.descr, sizes, rank) // BYTES_PER_RARE_VALUE
-    cdef bint by_numpy = not is_plain_data(grad.descr) or cnp.PyArray_SIZE(grad) <= most_rare
-    cdef cnp.ndarray result = (
-        np.zeros(x_shape, grad.descr) if by_numpy else new_array(grad.descr, sizes, rank)
-    )
-    cdef cnp.ndarray dx = result
-    if axis is None or not (dx.ndim or grad.ndim):
-        dx, grad, places = flat(dx), flat(grad), flat(places)
-    cdef int along = 0 if axis is None else shapes.axis_index(axis, dx.ndim)
-    if not has_shape(grad, <Py_ssize_t *>dx.shape, dx.ndim):
-        shapes.require_first_items(shape_of(grad), shape_of(dx), along)
-    if not cnp.PyArray_SIZE(grad):
-        return result
-    if by_numpy:
-        check(SW_OK if _fallback.scatter(dx, grad, places, along) else SW_BAD_INDEX)
-        return result
-    cdef sw_array to, values, positions
-    describe(&to, dx)
-    describe(&values, grad)
-    describe(&positions, places)
-    to.type = values.type = SW_OPAQUE
-    to.swapped = values.swapped = False
-    cdef PyThreadState *state = release_gil(sw_items(&to))
-    status = sw_scatter(&to, &values, &positions, along)
-    retake_gil(state)
-    check(status)
-    return result
-
-
-def argsort_grad(grad, indices, axis=-1):
-    """The gradient of the sorted values: `dx[indices[j]] = grad[j]` along `axis`.
-
-    >>> sw.argsort_grad([1.0, 2.0, 3.0], sw.argsort([30.0, 10.0, 20.0]))
-    array([3., 1., 2.])
-    """
-    cdef cnp.ndarray g = as_array(grad)
-    return scatter(g, indices, (cnp.PyArray_SIZE(g),) if axis is None else shape_of(g), axis)
-
-
-def top_k_grad(grad, indices, x_shape, axis=-1):
-    """The gradient of the values of `top_k`: `grad` where `indices` point, and zero elsewhere.
-
-    >>> sw.top_k_grad([1.0, 2.0], [2, 0], (3,))
-    array([2., 0., 1.])
-    """
-    return scatter(as_array(grad), indices, shapes.as_shape(x_shape), axis)

@@ -5,12 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "stridewise/arithmetic/arithmetic.h"
-#include "stridewise/copy/copy.h"
-#include "stridewise/core/memory.h"
-#include "stridewise/core/parallel.h"
-#include "stridewise/reduce/reduce.h"
-#include "stridewise/sort/sort.h"
+#include "stridewise/exec/copy.h"
+#include "stridewise/ops/arithmetic/arithmetic.h"
+#include "stridewise/ops/index/index.h"
+#include "stridewise/ops/reduce/reduce.h"
+#include "stridewise/ops/sort/sort.h"
+#include "stridewise/runtime/memory.h"
+#include "stridewise/runtime/team.h"
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 
@@ -26,7 +27,7 @@ void *__wrap_malloc(size_t bytes) { return allocations_left-- == 0 ? NULL : __re
 
 static void check(bool holds, const char *text, int line) {
     if (holds) return;
-    printf("line %d, trial %d, %s: %s\n", line, trial, sw_loops.isa, text);
+    printf("line %d, trial %d, %s: %s\n", line, trial, sw_supported_isa(sw_isa_level), text);
     exit(1);
 }
 
@@ -187,6 +188,6 @@ int main(void) {
             check_random_matrix();
         }
         check_failed_allocations();
-        printf("%s: passed\n", sw_loops.isa);
+        printf("%s: passed\n", sw_supported_isa(sw_isa_level));
     }
 }

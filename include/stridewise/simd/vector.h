@@ -2,7 +2,7 @@
  * All intrinsics live in this folder. */
 #pragma once
 
-#include "../core/base.h"
+#include "stridewise/base/base.h"
 
 #if defined __AVX512VBMI2__
 #define SW_AVX512 1

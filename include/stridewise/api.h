@@ -1,0 +1,14 @@
+/* All that Cython calls. */
+#pragma once
+
+#include "stridewise/base/dispatch.h"
+#include "stridewise/exec/copy.h"
+#include "stridewise/layout/plan.h"
+#include "stridewise/ops/arithmetic/arithmetic.h"
+#include "stridewise/ops/index/index.h"
+#include "stridewise/ops/reduce/reduce.h"
+#include "stridewise/ops/search/search.h"
+#include "stridewise/ops/select/select.h"
+#include "stridewise/ops/sort/sort.h"
+#include "stridewise/runtime/memory.h"
+#include "stridewise/runtime/team.h"

@@ -1,0 +1,35 @@
+/* The strided planner: the simplest loop nest that visits several arrays in step. */
+#pragma once
+
+#include "stridewise/base/base.h"
+
+enum { SW_MAX_OPERANDS = 5 };
+
+typedef struct {
+    ptrdiff_t size, stride[SW_MAX_OPERANDS];
+} sw_axis;
+
+typedef struct {
+    int rank, operands;
+    ptrdiff_t items;
+    char *data[SW_MAX_OPERANDS];
+    /* Innermost first. A count of items has at most 63 factors; the rest is room for unit axes. */
+    sw_axis axis[SW_MAX_RANK + 2];
+} sw_plan;
+
+/* Broadcasts the operands from the right, drops axes of size 1, orders the rest so that the first
+ * operand is walked upwards through memory, and merges neighbours. A NULL operand stands still. */
+void sw_plan_init(sw_plan *plan, const sw_array *const *operands, int count);
+
+/* Moves an axis inwards, keeping the order of the others. `from == rank` adds a unit axis. */
+void sw_plan_move_axis(sw_plan *plan, int from, int to);
+
+/* Strides for a new array of `shape` whose memory order follows x and y by NumPy's rule "K". */
+void sw_strides_like(ptrdiff_t *strides, const ptrdiff_t *shape, int rank, ptrdiff_t width,
+                     const sw_array *x, const sw_array *y);
+
+/* Whether writing `out` item by item could change an item of `in` before it is read. */
+bool sw_clobbers(const sw_array *out, const sw_array *in, bool elementwise);
+
+/* Whether two items of the array may share a byte. */
+bool sw_overlaps_itself(const sw_array *array);

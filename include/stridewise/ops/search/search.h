@@ -1,0 +1,2 @@
+/* Searches in sorted arrays. */
+#pragma once

@@ -1,0 +1,2 @@
+/* Partitions and order statistics. */
+#pragma once

@@ -1,0 +1,38 @@
+/* One encoding serves every sort: each item maps to a signed key, and keys ascend in the order
+ * asked for. Items that tie, such as both zeros or any two NaN, have one key. */
+#pragma once
+
+#include "stridewise/base/base.h"
+
+typedef struct {
+    ptrdiff_t width;
+    bool is_float;
+    /* An integer's key is (item ^ flip) + bias. A float's is its magnitude with its sign, turned
+     * round if `flip` is -1. Items are sign-extended first. */
+    int64_t flip, bias;
+    int64_t infinity, quiet_nan, nan_key;
+} sw_order;
+
+SW_INLINE sw_order sw_order_of(sw_type type, bool descending, bool nans_first) {
+    sw_order order = {.width = sw_width(type), .is_float = sw_is_float(type), .flip = -descending};
+    if (order.is_float) {
+        int fraction_bits = type == SW_F16 ? 10 : type == SW_BF16 ? 7 : type == SW_F32 ? 23 : 52;
+        order.infinity = INT64_MAX >> (64 - 8 * order.width) >> fraction_bits << fraction_bits;
+        order.quiet_nan = order.infinity | (int64_t)1 << (fraction_bits - 1);
+        order.nan_key = nans_first ? -order.infinity - 1 : order.infinity + 1;
+    } else if (type == SW_TIME) {
+        /* NaT has the extreme key at one end; a step of one wraps it round to the other. */
+        order.bias = nans_first == descending ? (descending ? 1 : -1) : 0;
+    } else if (!sw_is_signed_integer(type)) {
+        order.flip ^= INT64_MIN >> (64 - 8 * order.width);
+    }
+    return order;
+}
+
+/* Squeezes keys into the bits that a word has left beside an index. Two windows of keys are laid
+ * end to end and shifted down; a key outside them counts as the nearest edge. The map never
+ * reverses two keys, but may make them tie. */
+typedef struct {
+    int64_t low[2], high[2]; /* high[0] itself lies outside the first window */
+    int shift, index_bits;
+} sw_prefix_map;

@@ -1,0 +1,80 @@
+#include "sort.h"
+
+#include "row.h"
+#include "stridewise/exec/copy.h"
+#include "stridewise/exec/rows.h"
+
+enum { ITEMS, VALUES, INDICES };
+
+/* A shorter row is done before a team could share it out. */
+enum { LEAST_SHARED_ITEMS = 2 * SW_BATCH_ITEMS };
+
+/* Rough costs, which decide only whether threads are worth starting. */
+static const double NANOSECONDS_PER_ITEM_AND_LEVEL = 0.15, FILTER_NANOSECONDS_PER_BYTE = 0.02;
+
+typedef struct {
+    sw_order order;
+    ptrdiff_t count, wanted, index_pitch;
+    ptrdiff_t allowance; /* bytes of scratch for each item in flight */
+    bool has_values, filters;
+} sort_context;
+
+static void sort_batch(const sw_batch *batch, void *argument) {
+    const sort_context *context = argument;
+    const ptrdiff_t spare = context->allowance * batch->rows * context->count - batch->buffer_bytes;
+    const sw_rows rows = {batch->data[ITEMS], batch->rows,
+                          context->count,     &context->order,
+                          batch->team,        2 * context->count > sw_max(spare, SW_FREE_BYTES)};
+    int64_t *indices = (int64_t *)batch->data[INDICES];
+    if (!context->index_pitch) {
+        sw_sort_rows(batch->data[VALUES], &rows, batch->scratch);
+        return;
+    }
+    if (context->filters) {
+        for (ptrdiff_t r = 0; r < rows.rows; r++) {
+            sw_rows row = sw_some_rows(&rows, r, 1);
+            sw_filter_row(indices + r * context->wanted, &row, context->wanted, batch->scratch);
+        }
+    } else {
+        sw_argsort_rows(indices, &rows, context->wanted);
+    }
+    if (context->has_values)
+        sw_take_rows(batch->data[VALUES], &rows, indices, context->index_pitch, context->wanted);
+}
+
+sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_array *items, int axis,
+                  bool descending, bool nans_first) {
+    const ptrdiff_t count = items->shape[axis], wanted = (values ? values : indices)->shape[axis];
+    if (!wanted) return SW_OK;
+    /* One item is in order, and so are the values of a row that is broadcast from one. */
+    if (count == 1 || (!indices && wanted == count && !items->strides[axis])) {
+        if (values) sw_copy(values, items);
+        if (indices) sw_clear(indices);
+        return SW_OK;
+    }
+    /* No machine has the memory for this, and sizes of scratch need not fear overflow. */
+    if (count > PTRDIFF_MAX / 64) return SW_NO_MEMORY;
+    sort_context context = {sw_order_of(items->type, descending, nans_first), count, wanted,
+                            .allowance = SW_SCRATCH_BYTES_PER_ITEM *
+                                         (indices && indices->width == 4 ? 2 : 1),
+                            .has_values = values};
+    sw_batch_call call = {.axis = axis,
+                          .least_shared = LEAST_SHARED_ITEMS,
+                          .kernel = sort_batch,
+                          .context = &context};
+    double levels = sw_bit_length((uint64_t)count) + 2;
+    call.nanoseconds_per_row = NANOSECONDS_PER_ITEM_AND_LEVEL * levels * (double)count;
+    if (!indices && wanted == count) {
+        call.scratch_bytes = sw_value_scratch_bytes(count, items->width);
+    } else {
+        call.scratch_bytes = wanted < count ? sw_filter_scratch_bytes(count, wanted) : 0;
+        context.filters = call.scratch_bytes;
+        context.index_pitch = context.filters ? wanted : count;
+    }
+    if (context.filters)
+        call.nanoseconds_per_row = FILTER_NANOSECONDS_PER_BYTE * (double)(count * items->width);
+    call.operand[ITEMS] = (sw_batch_operand){items, items->type, count, false};
+    call.operand[VALUES] = (sw_batch_operand){values, items->type, values ? wanted : 0, true};
+    call.operand[INDICES] = (sw_batch_operand){indices, SW_I64, context.index_pitch, true};
+    return sw_for_batches(&call);
+}

@@ -1,0 +1,39 @@
+/* Template: all the loops for words of BITS bits, and their table. */
+
+#define OWN(name) SW_JOIN(name, BITS)
+#define WORD SW_PASTE(int, BITS, _t)
+#define UNSIGNED SW_PASTE(uint, BITS, _t)
+#define WORDS SW_PASTE(i, BITS, v)
+#define WORD_MAX SW_PASTE(INT, BITS, _MAX)
+#define WIDTH (BITS / 8)
+#define LANES (SW_VECTOR_BYTES / WIDTH)
+#define NETWORK_WORDS (NETWORK_VECTORS * LANES)
+
+#include "keys.inc"
+#include "network.inc"
+#include "quicksort.inc"
+
+static const sw_word_loops OWN(loops) = {
+    .network_words = NETWORK_WORDS,
+    .sort = OWN(sort),
+    .sort_rows = OWN(sort_rows),
+    .partition = OWN(partition),
+    .median = OWN(median),
+    .respace = OWN(respace),
+    .encode = OWN(encode),
+    .decode = OWN(decode),
+    .locate_lossy = OWN(locate_lossy),
+    .count_lossy = OWN(count_lossy),
+    .reinstate = OWN(reinstate),
+    .trend = OWN(trend),
+    .minima = OWN(minima),
+    .list_up_to = OWN(list_up_to),
+#if BITS >= 32
+    .pack_narrow = OWN(pack_narrow),
+    .find_tie = OWN(find_tie),
+    .ties_are_true = OWN(ties_are_true),
+    .unpack = OWN(unpack),
+#endif
+};
+
+#undef BITS

@@ -1,0 +1,24 @@
+/* Memory for scratch and large results. Freed blocks are kept for reuse, because filling fresh
+ * pages costs several times as much as filling pages that are already mapped. */
+#pragma once
+
+#include "stridewise/base/base.h"
+
+/* malloc reuses smaller blocks well enough by itself. */
+enum { SW_LEAST_KEPT_BYTES = 128 << 10 };
+
+void sw_memory_init(size_t most_kept);
+
+/* Blocks start on a cache line. NULL means that there is no memory, even with nothing kept. */
+void *sw_allocate(size_t bytes);
+void *sw_reallocate(void *block, size_t bytes);
+void sw_free(void *block);
+
+size_t sw_memory_kept(void);
+size_t sw_memory_limit(void);
+void sw_memory_release(void);
+
+/* Whether to write the `items` of `out` with stores that bypass the cache, in a pass that also goes
+ * over `others`, some of which may be NULL. */
+bool sw_should_stream(const sw_array *out, const sw_array *const *others, int count,
+                      ptrdiff_t items);

@@ -1,0 +1,16 @@
+/* Decides whether threads are worth using right now. They are not when a short job would have to
+ * wake them, nor while the machine is so busy that a team waits for a member without a core. */
+#pragma once
+
+#include "stridewise/base/base.h"
+
+/* Starting and joining a team of spinning workers costs a good part of this. */
+enum { SW_LEAST_TEAM_NANOSECONDS = 8000 };
+
+int64_t sw_now(void);
+
+bool sw_pacing_allows(double nanoseconds);
+
+/* Tells of a team that began at `start` and has just finished what would take one thread `alone`.
+ * Only the thread that holds the team may call this. */
+void sw_pacing_record(int64_t start, double alone);

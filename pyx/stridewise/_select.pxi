@@ -1,0 +1,1 @@
+# Partitions, medians and quantiles.
