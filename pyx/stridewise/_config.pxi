@@ -12,7 +12,7 @@ cdef extern from "stridewise/api.h" nogil:
     int sw_get_threads()
     void sw_set_threads(int count)
     void sw_insist_on_teams(bint insist)
-    void sw_memory_init(size_t most_kept)
+    void sw_memory_init(size_t most_kept, bint huge_pages)
     size_t sw_memory_kept()
     size_t sw_memory_limit()
     void sw_memory_release()
@@ -33,7 +33,7 @@ def insist_on_teams(insist):
 
 
 use_isa(os.environ.get("STRIDEWISE_ISA") or "avx512")
-sw_memory_init(_process.most_kept_bytes())
+sw_memory_init(_process.most_kept_bytes(), _process.huge_pages_wanted())
 sw_parallel_init(_process.DEFAULT_THREAD_LIMIT, _process.THREADS_USABLE)
 
 

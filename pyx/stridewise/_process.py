@@ -59,6 +59,11 @@ def most_kept_bytes() -> int:
     return min(int(megabytes) << 20, usable_memory())
 
 
+def huge_pages_wanted() -> bool:
+    """NumPy's own switch, which it reads as an integer."""
+    return int(os.environ.get("NUMPY_MADVISE_HUGEPAGE", "1")) != 0
+
+
 def inherited_openmp() -> bool:
     """Whether libgomp may be waiting for workers that stayed behind in a parent process."""
     fields = read("/proc/self/stat").rpartition(")")[2].split()

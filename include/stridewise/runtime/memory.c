@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
+
+#include "system.h"
 
 enum {
     MOST_KEPT_BLOCKS = 64,
@@ -13,13 +13,9 @@ enum {
     LEAST_HUGE_BYTES = 4 << 20,
     /* A kept block serves requests that it exceeds by up to a quarter. */
     SLACK_DIVISOR = 4,
-    /* Marking a block as reclaimable takes longer than refilling it from a last-level cache of
-     * about this size, so the newest blocks stay unmarked until they add up to more. */
-    CACHE_BYTES = 32 << 20,
     /* The share of an address-space limit that may be kept. */
     LIMIT_DIVISOR = 16,
-    /* Asking whether that limit has changed would cost a smaller block's call a tenth of its time.
-     */
+    /* Asking whether that limit has changed would add a tenth to the time of a smaller call. */
     LEAST_CHECKED_BYTES = 1 << 20,
 };
 
@@ -33,22 +29,26 @@ typedef struct {
 typedef struct {
     char *block;
     header header;
-    bool marked;
+    bool marked; /* as reclaimable */
 } kept_block;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* The lock guards these, and nothing that might call the system is done while it is held. */
 static kept_block kept[MOST_KEPT_BLOCKS]; /* oldest first */
 static int kept_count;
-static size_t kept_bytes, most_kept_bytes, page_bytes = 4096;
+static size_t kept_bytes;
+
+static size_t most_kept_bytes;
+static bool huge_pages_wanted;
 static _Atomic size_t known_limit;
 
 static void take_lock(void) { pthread_mutex_lock(&lock); }
 static void drop_lock(void) { pthread_mutex_unlock(&lock); }
 
-void sw_memory_init(size_t most_kept) {
+void sw_memory_init(size_t most_kept, bool huge_pages) {
     most_kept_bytes = most_kept;
     sw_memory_limit();
-    page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    huge_pages_wanted = huge_pages;
     pthread_atfork(take_lock, drop_lock, drop_lock);
 }
 
@@ -58,17 +58,17 @@ static char *align_up(char *address, size_t alignment) {
     return address + (-(uintptr_t)address & (alignment - 1));
 }
 
-/* Advice is only a hint, so failure is of no interest. */
-static void advise(char *block, size_t bytes, int advice) {
-    char *first = align_up(block, page_bytes);
-    madvise(first, (bytes - (size_t)(first - block)) & ~(page_bytes - 1), advice);
-}
-
 static kept_block remove_kept(int i) {
     kept_block removed = kept[i];
     memmove(&kept[i], &kept[i + 1], (size_t)(--kept_count - i) * sizeof *kept);
     kept_bytes -= removed.header.capacity;
     return removed;
+}
+
+static void insert_kept(int i, kept_block block) {
+    memmove(&kept[i + 1], &kept[i], (size_t)(kept_count++ - i) * sizeof *kept);
+    kept[i] = block;
+    kept_bytes += block.header.capacity;
 }
 
 /* The newest block that fits is the likeliest to be in cache. */
@@ -85,16 +85,14 @@ static void *reuse(size_t bytes) {
 }
 
 static void *allocate_fresh(size_t bytes) {
-    bool huge = bytes >= LEAST_HUGE_BYTES;
+    bool huge = huge_pages_wanted && bytes >= LEAST_HUGE_BYTES;
     size_t alignment = huge ? HUGE_PAGE_BYTES : SW_LINE_BYTES;
     if (bytes > PTRDIFF_MAX - 2 * alignment) return NULL;
     char *allocation = malloc(bytes + alignment + sizeof(header));
     if (!allocation) return NULL;
     char *block = align_up(allocation + sizeof(header), alignment);
     *header_of(block) = (header){allocation, bytes};
-#ifdef MADV_HUGEPAGE
-    if (huge) advise(block, bytes, MADV_HUGEPAGE);
-#endif
+    if (huge) sw_advise(block, bytes, SW_PREFER_HUGE_PAGES);
     return block;
 }
 
@@ -126,13 +124,42 @@ size_t sw_memory_limit(void) {
     return known_limit;
 }
 
-static void mark_cold_blocks(void) {
-    size_t unmarked = 0;
-    for (int i = kept_count - 1; i >= 0; i--) {
-        if (kept[i].marked || (unmarked += kept[i].header.capacity) <= CACHE_BYTES) continue;
-        advise(kept[i].block, kept[i].header.capacity, MADV_FREE);
-        kept[i].marked = true;
-        unmarked -= kept[i].header.capacity;
+/* Adds a block that is smaller than `limit`, and frees the oldest ones to make room. An unmarked
+ * block is the newest of all. A marked one is newer than the other marked ones. */
+static void keep(kept_block block, size_t limit) {
+    void *evicted[MOST_KEPT_BLOCKS];
+    int count = 0;
+    take_lock();
+    while (kept_count == MOST_KEPT_BLOCKS || kept_bytes + block.header.capacity > limit)
+        evicted[count++] = remove_kept(0).header.allocation;
+    int place = kept_count;
+    while (block.marked && place && !kept[place - 1].marked) place--;
+    insert_kept(place, block);
+    drop_lock();
+    while (count) free(evicted[--count]);
+}
+
+/* Marking a block as reclaimable takes longer than refilling it from the cache. So the newest
+ * blocks stay unmarked while they fit there together, and the first one that does not is cold. */
+static kept_block remove_cold_block(void) {
+    size_t room = (size_t)sw_cache_bytes();
+    kept_block cold = {0};
+    take_lock();
+    for (int i = kept_count - 1; i >= 0 && !kept[i].marked && !cold.block; i--) {
+        if (kept[i].header.capacity > room) cold = remove_kept(i);
+        else room -= kept[i].header.capacity;
+    }
+    drop_lock();
+    return cold;
+}
+
+/* A block is out of the pool while it is marked, so that nobody writes to it meanwhile. */
+static void mark_cold_blocks(size_t limit) {
+    for (kept_block cold; (cold = remove_cold_block()).block;) {
+        sw_advise(cold.block, cold.header.capacity, SW_RECLAIM_IF_SHORT);
+        cold.marked = true;
+        if (cold.header.capacity < limit) keep(cold, limit);
+        else free(cold.header.allocation);
     }
 }
 
@@ -146,13 +173,8 @@ void sw_free(void *block) {
         free(freed.allocation);
         return;
     }
-    take_lock();
-    while (kept_count == MOST_KEPT_BLOCKS || kept_bytes + freed.capacity > limit)
-        free(remove_kept(0).header.allocation);
-    kept[kept_count++] = (kept_block){block, freed, false};
-    kept_bytes += freed.capacity;
-    mark_cold_blocks();
-    drop_lock();
+    keep((kept_block){block, freed, false}, limit);
+    mark_cold_blocks(limit);
 }
 
 size_t sw_memory_kept(void) {
@@ -163,31 +185,14 @@ size_t sw_memory_kept(void) {
 }
 
 void sw_memory_release(void) {
+    kept_block released[MOST_KEPT_BLOCKS];
+    int count = 0;
     take_lock();
-    while (kept_count) {
-        kept_block released = remove_kept(kept_count - 1);
-        advise(released.block, released.header.capacity, MADV_DONTNEED); /* malloc may keep it */
-        free(released.header.allocation);
-    }
+    while (kept_count) released[count++] = remove_kept(kept_count - 1);
     drop_lock();
-}
-
-/* Streaming loses while all the arrays fit the cache, and on fresh pages, which the system has just
- * zeroed into the cache. One page in the middle speaks for the rest. */
-bool sw_should_stream(const sw_array *out, const sw_array *const *others, int count,
-                      ptrdiff_t items) {
-    const ptrdiff_t written = items * out->width;
-    if (written < CACHE_BYTES / 4) return false;
-    double bytes = (double)written;
     for (int i = 0; i < count; i++) {
-        if (!others[i]) continue;
-        /* Streaming over an input would push out the lines that have just been read. */
-        if (others[i]->data == out->data) return false;
-        sw_extent extent = sw_extent_of(others[i]);
-        bytes += (double)sw_min(extent.high - extent.low, items * others[i]->width);
+        /* malloc might hold on to the pages otherwise. */
+        sw_advise(released[i].block, released[i].header.capacity, SW_RECLAIM_NOW);
+        free(released[i].header.allocation);
     }
-    if (bytes <= CACHE_BYTES) return false;
-    char *middle = align_up((char *)sw_extent_of(out).low + written / 2, page_bytes);
-    unsigned char resident = 0;
-    return mincore(middle, page_bytes, (void *)&resident) == 0 && resident & 1;
 }

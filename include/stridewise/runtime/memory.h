@@ -7,7 +7,8 @@
 /* malloc reuses smaller blocks well enough by itself. */
 enum { SW_LEAST_KEPT_BYTES = 128 << 10 };
 
-void sw_memory_init(size_t most_kept);
+/* `huge_pages` says whether to ask for them on behalf of large blocks. */
+void sw_memory_init(size_t most_kept, bool huge_pages);
 
 /* Blocks start on a cache line. NULL means that there is no memory, even with nothing kept. */
 void *sw_allocate(size_t bytes);

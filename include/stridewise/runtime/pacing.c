@@ -34,8 +34,6 @@ static int64_t read_clock(clockid_t clock) {
     return (int64_t)time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
 }
 
-int64_t sw_now(void) { return read_clock(CLOCK_MONOTONIC); }
-
 bool sw_pacing_allows(double nanoseconds) {
     int64_t now = sw_now();
     /* A call that follows close on another is part of a loop, which repays one wake-up. */

@@ -2,12 +2,10 @@
  * wake them, nor while the machine is so busy that a team waits for a member without a core. */
 #pragma once
 
-#include "stridewise/base/base.h"
+#include "system.h"
 
 /* Starting and joining a team of spinning workers costs a good part of this. */
 enum { SW_LEAST_TEAM_NANOSECONDS = 8000 };
-
-int64_t sw_now(void);
 
 bool sw_pacing_allows(double nanoseconds);
 
