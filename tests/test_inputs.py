@@ -217,15 +217,87 @@ def test_times_and_fractions():
     assert sw.sum([Fraction(1, 3)] * 3) == 1
 
 
-def test_arguments_that_are_not_taken():
+UFUNC_DEFAULTS = {
+    "where": True,
+    "casting": "same_kind",
+    "order": "K",
+    "subok": True,
+    "signature": None,
+}
+
+
+def test_numpys_other_arguments_are_taken_at_their_defaults():
+    assert sw.add(1, 2, **UFUNC_DEFAULTS) == sw.add(1, 2, order=None, where=np.True_) == 3
+    assert sw.power(3, 2, **dict.fromkeys(UFUNC_DEFAULTS, np._NoValue)) == 9
+    assert sw.ascontiguousarray([1], like=None).tolist() == [1]
+    dst = np.zeros(1)
+    sw.copyto(dst, 2, "same_kind", True)
+    assert dst[0] == 2
+
+
+def test_other_values_of_them_say_to_use_numpy():
     for call in (
-        lambda: sw.add(1, 2, where=True),
-        lambda: sw.sum([1], initial=0),
-        lambda: sw.sort([1], order="a"),
-        lambda: sw.repeat([1], 1.5),
+        lambda: sw.add(1, 2, where=False),
+        lambda: sw.add(1, 2, where=None),
+        lambda: sw.add([1, 2], 2, where=np.array([True, True])),
+        lambda: sw.divide(1, 2, casting="unsafe"),
+        lambda: sw.maximum(1, 2, order="F"),
+        lambda: sw.subtract(1, 2, subok=False),
+        lambda: sw.multiply(1, 2, signature="dd->d"),
+        lambda: sw.copyto(np.zeros(2), 1, where=[True, False]),
+        lambda: sw.ascontiguousarray([1], like=PLAIN),
     ):
-        with pytest.raises(TypeError):
+        with pytest.raises(TypeError, match="Use NumPy"):
             call()
+
+
+def test_counts_must_be_integers():
+    with pytest.raises(TypeError):
+        sw.repeat([1], 1.5)
+
+
+@pytest.mark.parametrize("dtype", [object, complex, np.longdouble, "f4"])
+def test_an_ellipsis_for_out_keeps_the_array(dtype):
+    one = np.array(1, dtype)
+    for x, y in ((one, 2), (2, one), (one, np.array(2, dtype))):
+        result = sw.add(x, y, out=...)
+        assert (type(result), result.dtype, result.shape, result) == (np.ndarray, dtype, (), 3)
+    assert sw.add(1, 2, out=..., dtype=dtype).dtype == dtype
+    assert not isinstance(sw.add(one, 2, out=(None,)), np.ndarray)
+
+
+WRITERS = {
+    "copyto": lambda a, out: sw.copyto(out, a),
+    "expand": lambda a, out: sw.expand(a, a.shape, out=out),
+    "tile": lambda a, out: sw.tile(a, 1, out=out),
+    "repeat": lambda a, out: sw.repeat(a, 1, out=out),
+    "repeat with counts": lambda a, out: sw.repeat(a, np.ones(len(a), int), out=out),
+    "sort": lambda a, out: sw.sort(a, out=out),
+}
+INNER_HOLE = np.dtype({"names": ["x"], "formats": ["u1"], "offsets": [1], "itemsize": 3})
+
+
+@pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+def test_a_view_of_some_fields_leaves_the_others_alone(write):
+    for fields in (["f0", "f2"], ["f1", "f2"], ["f0", "f1"], ["f2", "f0"]):
+        table, source = np.full(3000, 7, "f4,f4,f4"), np.ones(3000, "f4,f4,f4")
+        write(source[fields], table[fields])
+        for name in table.dtype.names:
+            assert (table[name] == (1 if name in fields else 7)).all()
+    nested = np.dtype([("inner", INNER_HOLE, 2)])
+    memory = np.full((4, 6), 7, "u1")
+    write(np.ones(24, "u1").view(nested), memory.reshape(-1).view(nested))
+    assert memory.tolist() == [[7, 1, 7, 7, 1, 7]] * 4
+
+
+def test_fields_are_converted_and_may_overlap():
+    table = np.array([(1, 2, 3), (4, 5, 6)], "f4,f4,f4")
+    sw.copyto(table[["f0", "f2"]], table[["f2", "f0"]])
+    assert table.tolist() == [(3, 2, 1), (6, 5, 4)]
+    sw.copyto(table[["f0", "f2"]], table[["f0", "f2"]][::-1])
+    assert table.tolist() == [(6, 2, 4), (3, 5, 1)]
+    sw.copyto(table[["f0", "f2"]], np.ones((), "i2,i2"))
+    assert table.tolist() == [(1, 2, 1), (1, 5, 1)]
 
 
 def test_every_public_name_pickles():

@@ -114,6 +114,14 @@ cdef int require_real(value, int kind) except -1:
     return 0
 
 
+cdef inline int require_ufunc_defaults(where, casting, order, subok, signature) except -1:
+    require_default("where", where, True)
+    require_default("casting", casting, "same_kind")
+    require_default("order", order, "K")
+    require_default("subok", subok, True)
+    return require_default("signature", signature, None)
+
+
 @cython.final
 cdef class Operation:
     cdef str name
@@ -140,40 +148,31 @@ cdef class Operation:
         return kind
 
     cdef object delegate(self, x, y, cnp.ndarray target, out, dtype):
-        if out is None:
+        if target is not None:
+            return deliver(self.ufunc(x, y, out=np.empty_like(target), dtype=dtype), out)
+        if out is not Ellipsis or np.ndim(x) or np.ndim(y):
             return self.ufunc(x, y, dtype=dtype)
-        return deliver(self.ufunc(x, y, out=np.empty_like(target), dtype=dtype), out)
+        # NumPy takes `out=...` only from 2.3 on. An extra axis makes it keep the array too.
+        if cnp.PyArray_Check(x):
+            return self.ufunc(x[None], y, dtype=dtype).reshape(())
+        return self.ufunc(x, y[None] if cnp.PyArray_Check(y) else [y], dtype=dtype).reshape(())
 
     cdef object apply(self, x, y, out, axis, dtype):
         cdef Operand a, b
         x, y = read_operand(&a, x), read_operand(&b, y)
         cdef Py_ssize_t sizes[SW_MAX_RANK]
         cdef int rank = align(sizes, &a.view, &b.view, axis)
-        cdef bint keeps_array = out is Ellipsis
-        out = sole(out)
-        cdef cnp.ndarray result = None if out is None else checked_out(out, sizes, rank)
+        cdef cnp.ndarray result = checked_out(out, sizes, rank)
         cdef sw_type kind = self.resolve(x, a.kind, y, b.kind, dtype)
         if kind == SW_OPAQUE:
-            answer = self.delegate(aligned(x, &a), aligned(y, &b), result, out, dtype)
-            return np.asarray(answer) if keeps_array else answer
+            return self.delegate(aligned(x, &a), aligned(y, &b), result, out, dtype)
         cdef cnp.dtype computed = <cnp.dtype>DTYPES[<int>kind]
         give_type(&a, x, kind)
         give_type(&b, y, kind)
-
-        cdef sw_array to
-        if result is not None:
-            describe(&to, result)
-            if not can_cast(computed, result.descr, cnp.NPY_SAME_KIND_CASTING):
-                raise TypeError(
-                    f"Cannot cast the output of {self.name} from {computed!r} to "
-                    f"{result.dtype!r} with casting rule 'same_kind'"
-                )
-            if (to.type >= SW_NUMERIC_TYPES or sw_clobbers(&to, &a.view, True)
-                    or sw_clobbers(&to, &b.view, True) or overlaps_itself(result, &to)):
-                result = None
-        if result is None:
+        if not can_write(result, computed, ELEMENTWISE, &a.view, &b.view):
             result = new_ordered(computed, sizes, rank, &a.view, &b.view)
-            describe(&to, result)
+        cdef sw_array to
+        describe(&to, result)
 
         cdef bint reports = sw_is_float(to.type)
         if reports:
@@ -185,7 +184,7 @@ cdef class Operation:
         if raised and not sw_operation_reports(self.number):
             raised &= FE_OVERFLOW  # from a cast
         check(status)
-        answer = deliver(result, out) if out is not None or keeps_array else scalar_if_0d(result)
+        answer = deliver_number(result, out)
         report_float_flags(self.c_name, raised)
         return answer
 

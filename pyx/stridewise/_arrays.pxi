@@ -1,4 +1,4 @@
-# Arrays on their way in: from any object to an ndarray, and from there to an sw_array.
+# Arguments on their way in: from any object to an ndarray, and from there to an sw_array.
 
 cdef extern from "numpy/arrayobject.h":
     enum: NPY_USERDEF, NPY_VSTRING
@@ -119,3 +119,20 @@ cdef tuple sizes_as_tuple(const Py_ssize_t *sizes, int rank):
 cdef inline bint has_shape(cnp.ndarray array, const Py_ssize_t *sizes, int rank) noexcept:
     cdef size_t size = rank * sizeof(sizes[0])
     return array.ndim == rank and (not rank or not memcmp(array.shape, sizes, size))
+
+
+# Arguments other than arrays.
+
+cdef object NO_VALUE = np._NoValue
+
+
+cdef inline bint is_set(flag, bint default=False) except -1:
+    """Reads a flag for which NumPy's callers may pass np._NoValue, which is truthy."""
+    return default if flag is NO_VALUE else flag
+
+
+cdef inline int require_default(str name, value, default) except -1:
+    """For an argument of NumPy's that is accepted only where it would change nothing."""
+    if value is not default and value is not NO_VALUE:
+        _inputs.require_default(name, value, default)
+    return 0

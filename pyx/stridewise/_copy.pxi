@@ -23,6 +23,15 @@ cdef inline bint can_transfer(cnp.dtype to, cnp.dtype source) except -1:
 
 cdef int transfer(cnp.ndarray dst, cnp.ndarray src) except -1:
     """Broadcasts `src` into `dst`, whatever their dtypes and whatever memory they share."""
+    if not has_holes(dst.descr):
+        return transfer_whole_items(dst, src)
+    src = apart_from(src.astype(dst.descr, copy=False), dst)
+    for name in dst.dtype.names:
+        transfer(dst[name], src[name])
+    return 0
+
+
+cdef int transfer_whole_items(cnp.ndarray dst, cnp.ndarray src) except -1:
     cdef sw_array to, source
     describe(&to, dst)
     describe(&source, src)
@@ -47,7 +56,7 @@ cdef int transfer(cnp.ndarray dst, cnp.ndarray src) except -1:
 
 cdef cnp.ndarray dense_copy(cnp.ndarray array, cnp.dtype dtype):
     cdef cnp.ndarray result = new_array(dtype, <Py_ssize_t *>array.shape, array.ndim)
-    transfer(result, array)
+    transfer_whole_items(result, array)
     return result
 
 
@@ -161,13 +170,14 @@ def tile(A, reps, *, out=None):
     return deliver(result, out)
 
 
-def ascontiguousarray(a, dtype=None):
+def ascontiguousarray(a, dtype=None, *, like=None):
     """A C-contiguous array of at least one axis: `a` itself if it is one, of `dtype`.
 
     >>> sw.ascontiguousarray(np.arange(4).reshape(2, 2).T, np.float32)
     array([[0., 2.],
            [1., 3.]], dtype=float32)
     """
+    require_default("like", like, None)
     cdef cnp.dtype wanted = None if dtype is None else as_dtype(dtype)
     cdef cnp.ndarray array
     if wanted is None or cnp.PyArray_CheckExact(a):
@@ -198,7 +208,7 @@ cdef cnp.ndarray scalar_for(cnp.ndarray dst, value, casting, cnp.NPY_CASTING rul
     return item
 
 
-def copyto(dst, src, casting="same_kind"):
+def copyto(dst, src, casting="same_kind", where=True):
     """Copies `src`, broadcast and converted, into `dst`.
 
     >>> dst = np.zeros((2, 2))
@@ -207,6 +217,7 @@ def copyto(dst, src, casting="same_kind"):
     array([[1., 2.],
            [1., 2.]])
     """
+    require_default("where", where, True)
     cdef cnp.ndarray target = as_writable(dst, "dst"), source
     cdef cnp.NPY_CASTING rule
     PyArray_CastingConverter(casting, &rule)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -9,6 +10,28 @@ from numpy.typing import NDArray
 
 # DLPack's numbers for main memory: plain, and pinned by CUDA or ROCm.
 HOST_DEVICES = (1, 3, 11)
+
+
+def require_default(name: str, value: object, default: object) -> None:
+    if isinstance(value, (str, bool, np.bool_)) and value == default:
+        return
+    # NumPy reads None as "the default" for a memory order and a sort kind.
+    if value is None and name in ("order", "kind"):
+        return
+    raise TypeError(f"stridewise accepts `{name}` only at its default. Use NumPy for this call.")
+
+
+@lru_cache(maxsize=256)
+def has_holes(dtype: np.dtype[Any]) -> bool:
+    """Whether some byte of a structured item belongs to no field."""
+    if dtype.base.fields is None:
+        return False
+    covered = 0
+    for field, offset, *_ in sorted(dtype.base.fields.values(), key=lambda entry: entry[1]):
+        if offset > covered or has_holes(field):
+            return True
+        covered = max(covered, offset + field.itemsize)
+    return covered < dtype.base.itemsize
 
 
 def require_plain(kind: type, is_number: bool) -> None:

@@ -9,13 +9,15 @@ __all__ += [
 cdef Operation ADD = Operation("add")
 
 
-def add(x, y, /, out=None, *, axis=-1, dtype=None):
+def add(x, y, /, out=None, *, axis=-1, dtype=None,
+        where=True, casting="same_kind", order="K", subok=True, signature=None):
     """`x + y`. The operand of lower rank starts at `axis` of the other; -1 is NumPy's rule.
 
     >>> sw.add(np.zeros((2, 3)), [1, 2], axis=0)
     array([[1., 1., 1.],
            [2., 2., 2.]])
     """
+    require_ufunc_defaults(where, casting, order, subok, signature)
     return ADD.apply(x, y, out, axis, dtype)
 
 
@@ -33,12 +35,14 @@ def add_grad(grad, x, y, *, axis=-1, needs=(True, True)):
 cdef Operation SUBTRACT = Operation("subtract")
 
 
-def subtract(x, y, /, out=None, *, axis=-1, dtype=None):
+def subtract(x, y, /, out=None, *, axis=-1, dtype=None,
+             where=True, casting="same_kind", order="K", subok=True, signature=None):
     """`x - y`, broadcast as in `add`.
 
     >>> sw.subtract([5, 7], 2)
     array([3, 5])
     """
+    require_ufunc_defaults(where, casting, order, subok, signature)
     return SUBTRACT.apply(x, y, out, axis, dtype)
 
 
@@ -54,12 +58,14 @@ def subtract_grad(grad, x, y, *, axis=-1, needs=(True, True)):
 cdef Operation MULTIPLY = Operation("multiply")
 
 
-def multiply(x, y, /, out=None, *, axis=-1, dtype=None):
+def multiply(x, y, /, out=None, *, axis=-1, dtype=None,
+             where=True, casting="same_kind", order="K", subok=True, signature=None):
     """`x * y`, broadcast as in `add`.
 
     >>> sw.multiply([5, 7], 2)
     array([10, 14])
     """
+    require_ufunc_defaults(where, casting, order, subok, signature)
     return MULTIPLY.apply(x, y, out, axis, dtype)
 
 
@@ -75,12 +81,14 @@ def multiply_grad(grad, x, y, *, axis=-1, needs=(True, True)):
 cdef Operation DIVIDE = Operation("divide")
 
 
-def divide(x, y, /, out=None, *, axis=-1, dtype=None):
+def divide(x, y, /, out=None, *, axis=-1, dtype=None,
+           where=True, casting="same_kind", order="K", subok=True, signature=None):
     """`x / y`, broadcast as in `add`.
 
     >>> sw.divide([5, 7], 2)
     array([2.5, 3.5])
     """
+    require_ufunc_defaults(where, casting, order, subok, signature)
     return DIVIDE.apply(x, y, out, axis, dtype)
 
 
@@ -96,24 +104,28 @@ def divide_grad(grad, x, y, *, axis=-1, needs=(True, True)):
 cdef Operation FLOOR_DIVIDE = Operation("floor_divide")
 
 
-def floor_divide(x, y, /, out=None, *, axis=-1, dtype=None):
+def floor_divide(x, y, /, out=None, *, axis=-1, dtype=None,
+                 where=True, casting="same_kind", order="K", subok=True, signature=None):
     """`x // y`, broadcast as in `add`. An integer divisor of 0 raises ZeroDivisionError.
 
     >>> sw.floor_divide([7, -7], 2)
     array([ 3, -4])
     """
+    require_ufunc_defaults(where, casting, order, subok, signature)
     return FLOOR_DIVIDE.apply(x, y, out, axis, dtype)
 
 
 cdef Operation REMAINDER = Operation("remainder")
 
 
-def remainder(x, y, /, out=None, *, axis=-1, dtype=None):
+def remainder(x, y, /, out=None, *, axis=-1, dtype=None,
+              where=True, casting="same_kind", order="K", subok=True, signature=None):
     """`x % y`, broadcast as in `add`. An integer divisor of 0 raises ZeroDivisionError.
 
     >>> sw.remainder([7, -7], 3)
     array([1, 2])
     """
+    require_ufunc_defaults(where, casting, order, subok, signature)
     return REMAINDER.apply(x, y, out, axis, dtype)
 
 
@@ -129,12 +141,14 @@ def remainder_grad(grad, x, y, *, axis=-1, needs=(True, True)):
 cdef Operation MAXIMUM = Operation("maximum")
 
 
-def maximum(x, y, /, out=None, *, axis=-1, dtype=None):
+def maximum(x, y, /, out=None, *, axis=-1, dtype=None,
+            where=True, casting="same_kind", order="K", subok=True, signature=None):
     """The larger of `x` and `y`, or NaN if either is, broadcast as in `add`.
 
     >>> sw.maximum([-1.0, 2.0, np.nan], 0)
     array([ 0.,  2., nan])
     """
+    require_ufunc_defaults(where, casting, order, subok, signature)
     return MAXIMUM.apply(x, y, out, axis, dtype)
 
 
@@ -150,12 +164,14 @@ def maximum_grad(grad, x, y, *, axis=-1, needs=(True, True)):
 cdef Operation MINIMUM = Operation("minimum")
 
 
-def minimum(x, y, /, out=None, *, axis=-1, dtype=None):
+def minimum(x, y, /, out=None, *, axis=-1, dtype=None,
+            where=True, casting="same_kind", order="K", subok=True, signature=None):
     """The smaller of `x` and `y`, or NaN if either is, broadcast as in `add`.
 
     >>> sw.minimum([-1, 2], 0)
     array([-1,  0])
     """
+    require_ufunc_defaults(where, casting, order, subok, signature)
     return MINIMUM.apply(x, y, out, axis, dtype)
 
 
@@ -171,12 +187,14 @@ def minimum_grad(grad, x, y, *, axis=-1, needs=(True, True)):
 cdef Operation POWER = Operation("power")
 
 
-def power(x, y, /, out=None, *, axis=-1, dtype=None):
+def power(x, y, /, out=None, *, axis=-1, dtype=None,
+          where=True, casting="same_kind", order="K", subok=True, signature=None):
     """`x ** y`, broadcast as in `add`. An integer to a negative integer power raises ValueError.
 
     >>> sw.power([2, 3], 3)
     array([ 8, 27])
     """
+    require_ufunc_defaults(where, casting, order, subok, signature)
     return POWER.apply(x, y, out, axis, dtype)
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 from types import EllipsisType
-from typing import Any, Protocol, SupportsIndex, TypeAlias
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -18,6 +18,11 @@ class _Operation(Protocol):
         *,
         axis: SupportsIndex = -1,
         dtype: DTypeLike | None = None,
+        where: Literal[True] = True,
+        casting: Literal["same_kind"] = "same_kind",
+        order: Literal["K"] | None = "K",
+        subok: Literal[True] = True,
+        signature: None = None,
     ) -> Any: ...
 
 class _Gradient(Protocol):

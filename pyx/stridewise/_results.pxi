@@ -117,7 +117,12 @@ cdef inline object sole(out):
     return out[0] if type(out) is tuple and len(out) == 1 else out
 
 
-cdef cnp.ndarray checked_out(out, const Py_ssize_t *sizes, int rank):
+cdef inline cnp.ndarray checked_out(out, const Py_ssize_t *sizes, int rank):
+    """The caller's `out` as a writable array of the result's shape, or None if there is none."""
+    if out is not None:
+        out = sole(out)
+    if out is None:
+        return None
     cdef cnp.ndarray array = as_writable(out, "out")
     if not has_shape(array, sizes, rank):
         shapes.require_shape("out", shape_of(array), sizes_as_tuple(sizes, rank))
@@ -132,26 +137,100 @@ cdef inline bint is_unsafe(cnp.ndarray out, const sw_array *view, const sw_array
     return sw_clobbers(view, source, False) or overlaps_itself(out, view)
 
 
-cdef cnp.ndarray target_for(out, cnp.dtype dtype, tuple shape, const sw_array *source):
-    """Where a copy or a sort of `source` is to write: in `out` itself, if that is safe."""
+cdef inline bint has_holes(cnp.dtype dtype) except -1:
+    """Whether an item has bytes that no field names, which may be other columns of a table."""
+    return dtype.type_num == cnp.NPY_VOID and _inputs.has_holes(dtype)
+
+
+cdef inline bint owns_its_bytes(cnp.ndarray array, const sw_array *view) except -1:
+    """Whether whole items can be stored in any order without touching anything else."""
+    return not overlaps_itself(array, view) and not has_holes(array.descr)
+
+
+# What a function accepts as `out`, and what its kernel can write to directly.
+cdef enum OutRule:
+    # `out` must have the result's dtype, in either byte order.
+    EXACT_DTYPE
+    # `out` may have any dtype, as in NumPy's reductions. The kernel stores only the result's own.
+    ANY_DTYPE
+    # `out` may have any dtype of the same kind, as in NumPy's ufuncs. The kernel converts, and it
+    # reads each item before it stores that item, so an input may be `out` itself.
+    ELEMENTWISE
+
+
+cdef int require_out_dtype(cnp.dtype given, cnp.dtype dtype, OutRule rule) except -1:
+    if rule == EXACT_DTYPE and not can_cast(dtype, given, cnp.NPY_EQUIV_CASTING):
+        raise TypeError(f"out has dtype {given}, but must have dtype {dtype}")
+    if rule == ELEMENTWISE and not can_cast(dtype, given, cnp.NPY_SAME_KIND_CASTING):
+        raise TypeError(
+            f"Cannot cast the output from {dtype!r} to {given!r} with casting rule 'same_kind'"
+        )
+    return 0
+
+
+cdef bint can_write(cnp.ndarray out, cnp.dtype dtype, OutRule rule, const sw_array *x,
+                    const sw_array *y=NULL, const sw_array *z=NULL) except -1:
+    """Whether a kernel that reads x, y and z may store results of `dtype` straight in `out`.
+
+    `out` comes from `checked_out`. If the answer is no, compute into a new array and `deliver` it.
+    """
+    if out is None:
+        return False
+    require_out_dtype(out.descr, dtype, rule)
+    cdef bint elementwise = rule == ELEMENTWISE
+    if not (is_numeric(out.descr) if elementwise else same_dtype(dtype, out.descr)):
+        return False
+    cdef sw_array view
+    describe(&view, out)
+    return owns_its_bytes(out, &view) and not (
+        x and sw_clobbers(&view, x, elementwise)
+        or y and sw_clobbers(&view, y, elementwise)
+        or z and sw_clobbers(&view, z, elementwise)
+    )
+
+
+cdef cnp.ndarray target_for(out, cnp.dtype dtype, tuple shape, const sw_array *x,
+                            const sw_array *y=NULL, const sw_array *z=NULL):
+    """Where to store a result of an exact dtype: in `out` if that is safe, else in a new array."""
     cdef Py_ssize_t sizes[SW_MAX_RANK]
     cdef int rank = unpack_shape(sizes, shape)
-    if out is None:
-        return new_array(dtype, sizes, rank)
     cdef cnp.ndarray array = checked_out(out, sizes, rank)
-    if not can_cast(dtype, array.descr, cnp.NPY_EQUIV_CASTING):
-        raise TypeError(f"out has dtype {array.dtype}, but must have dtype {dtype}")
+    if array is not None and can_write(array, dtype, EXACT_DTYPE, x, y, z):
+        return array
+    return new_array(dtype, sizes, rank)
+
+
+cdef inline cnp.ndarray target_in_place(cnp.ndarray array):
+    """Where to update some items of `array`: in itself if that is safe, else in a copy of it.
+
+    Pass each input through `apart_from`, and `deliver` the target to `array` at the end.
+    """
     cdef sw_array view
     describe(&view, array)
-    if not same_dtype(dtype, array.descr) or is_unsafe(array, &view, source):
-        return new_array(dtype, sizes, rank)
-    return array
+    return array if owns_its_bytes(array, &view) else dense_copy(array, array.descr)
+
+
+cdef cnp.ndarray apart_from(cnp.ndarray source, cnp.ndarray target):
+    """`source`, or a copy of it if writing to `target` could change it."""
+    cdef sw_array read, written
+    describe(&read, source)
+    describe(&written, target)
+    return dense_copy(source, source.descr) if sw_clobbers(&written, &read, False) else source
 
 
 cdef object deliver(cnp.ndarray result, out):
-    """What a call returns, once `out` holds the result."""
+    """Sees to it that the caller's `out`, if any, holds the result. Returns what the call does."""
+    if out is not None:
+        out = sole(out)
     if out is None:
         return result
     if result is not out:
         transfer(as_array(out), result)
     return out
+
+
+cdef inline object deliver_number(cnp.ndarray result, out):
+    """As `deliver`, but a new 0-d result becomes a scalar, unless `out` is `...`."""
+    if out is None or out is not Ellipsis and sole(out) is None:
+        return scalar_if_0d(result)
+    return deliver(result, out)
