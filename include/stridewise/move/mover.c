@@ -66,6 +66,8 @@ static int dense_axis(const sw_box *box, ptrdiff_t width, bool in_src) {
 
 static bool choose_shuffle(sw_mover *mover, ptrdiff_t items, int most_windows) {
     ptrdiff_t most_vectors = items / ITEMS_PER_PREPARED_VECTOR;
+    const sw_extent readable = mover->setup.shuffle.readable;
+    if (readable.low == readable.high) return false;
     if (!most_vectors || !sw_shuffle_plan(&mover->setup.shuffle, mover->box.axis, mover->run_axis,
                                           mover->setup.width, most_vectors, most_windows))
         return false;

@@ -21,7 +21,9 @@ typedef struct {
 /* The box of a full tile, moved from operand `src` of the plan to operand `dst`. */
 void sw_box_of(sw_box *box, const sw_tiling *tiling, int dst, int src);
 
-/* `items` is how many will be moved in all, and `readable` where the source lies. */
+/* `items` is how many will be moved in all, which tells whether a loop repays its preparation.
+ * A shuffle reads whole vectors around the items, but never outside `readable`. With an empty
+ * `readable`, no byte but those of the items is read. */
 void sw_mover_init(sw_mover *mover, const sw_box *box, ptrdiff_t width, ptrdiff_t items,
                    sw_extent readable, bool stream);
 

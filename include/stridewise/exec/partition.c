@@ -1,0 +1,126 @@
+#include "partition.h"
+
+#include "stridewise/runtime/memory.h"
+#include "stridewise/runtime/team.h"
+
+enum {
+    /* With several chunks for each thread, a thread that falls behind holds up the others less. */
+    CHUNKS_PER_THREAD = 4,
+    /* Neighbouring chunks share a cache line in each bucket, so each should fill many lines. */
+    WANTED_ITEMS_PER_COUNT = 128,
+    /* A prefetcher reads on into the next cache line, so two lines part the threads' counts. */
+    COUNT_ALIGNMENT = 2 * SW_LINE_BYTES / sizeof(ptrdiff_t),
+    /* A CPU that cannot tell which loads follow a store makes them wait for every store whose
+     * address is unknown. So this many addresses are worked out before any is used. */
+    CLAIMED_AT_ONCE = 8,
+};
+
+static const double NANOSECONDS_PER_COUNT = 0.5;
+
+typedef struct {
+    const sw_partition_call *call;
+    ptrdiff_t chunks, pitch;
+    /* A row for each chunk: its count in each bucket, and later its next place in each. */
+    ptrdiff_t *counts;
+    ptrdiff_t *starts;
+    uint16_t *bucket_of_item;
+} partition_job;
+
+static ptrdiff_t chunk_start(const partition_job *job, ptrdiff_t chunk) {
+    return sw_part_start(job->call->items, job->chunks, chunk);
+}
+
+static void count_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int worker) {
+    const partition_job *job = argument;
+    const sw_partition_call *call = job->call;
+    for (; chunk < last; chunk++) {
+        ptrdiff_t *counts = job->counts + chunk * job->pitch;
+        memset(counts, 0, (size_t)job->pitch * sizeof *counts);
+        const ptrdiff_t end = chunk_start(job, chunk + 1);
+        for (ptrdiff_t begin = chunk_start(job, chunk); begin < end; begin += SW_PARTITION_STEP) {
+            const ptrdiff_t count = sw_min(SW_PARTITION_STEP, end - begin);
+            uint16_t *buckets = job->bucket_of_item + begin;
+            call->classify(call->context, buckets, begin, count);
+            SW_UNROLL_BY(8)
+            for (ptrdiff_t i = 0; i < count; i++) counts[buckets[i]]++;
+        }
+    }
+}
+
+/* Replaces each count by the sum of those above it, and leaves each bucket's total in `starts`. */
+static void sum_down_chunks(void *argument, ptrdiff_t first, ptrdiff_t last, int worker) {
+    const partition_job *job = argument;
+    const ptrdiff_t begin = first * COUNT_ALIGNMENT;
+    const ptrdiff_t end = sw_min(last * COUNT_ALIGNMENT, job->call->buckets);
+    ptrdiff_t *restrict totals = job->starts;
+    for (ptrdiff_t bucket = begin; bucket < end; bucket++) totals[bucket] = 0;
+    for (ptrdiff_t chunk = 0; chunk < job->chunks; chunk++) {
+        ptrdiff_t *restrict counts = job->counts + chunk * job->pitch;
+        for (ptrdiff_t bucket = begin; bucket < end; bucket++) {
+            const ptrdiff_t count = counts[bucket];
+            counts[bucket] = totals[bucket];
+            totals[bucket] += count;
+        }
+    }
+}
+
+static void sum_across_buckets(const partition_job *job) {
+    ptrdiff_t place = 0;
+    for (ptrdiff_t bucket = 0; bucket < job->call->buckets; bucket++) {
+        const ptrdiff_t total = job->starts[bucket];
+        job->starts[bucket] = place;
+        place += total;
+    }
+    job->starts[job->call->buckets] = place;
+}
+
+static void claim_places(ptrdiff_t *places, ptrdiff_t *next, const uint16_t *buckets,
+                         ptrdiff_t count) {
+    ptrdiff_t i = 0;
+    for (; i + CLAIMED_AT_ONCE <= count; i += CLAIMED_AT_ONCE) {
+        ptrdiff_t own[CLAIMED_AT_ONCE];
+        SW_UNROLL
+        for (int k = 0; k < CLAIMED_AT_ONCE; k++) own[k] = buckets[i + k];
+        SW_UNROLL
+        for (int k = 0; k < CLAIMED_AT_ONCE; k++) places[i + k] = next[own[k]]++;
+    }
+    for (; i < count; i++) places[i] = next[buckets[i]]++;
+}
+
+static void scatter_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int worker) {
+    const partition_job *job = argument;
+    const sw_partition_call *call = job->call;
+    for (; chunk < last; chunk++) {
+        ptrdiff_t *next = job->counts + chunk * job->pitch;
+        for (ptrdiff_t bucket = 0; bucket < call->buckets; bucket++)
+            next[bucket] += job->starts[bucket];
+        const ptrdiff_t end = chunk_start(job, chunk + 1);
+        for (ptrdiff_t begin = chunk_start(job, chunk); begin < end; begin += SW_PARTITION_STEP) {
+            const ptrdiff_t count = sw_min(SW_PARTITION_STEP, end - begin);
+            ptrdiff_t places[SW_PARTITION_STEP];
+            claim_places(places, next, job->bucket_of_item + begin, count);
+            call->scatter(call->context, places, job->bucket_of_item + begin, begin, count);
+        }
+    }
+}
+
+sw_status sw_partition(const sw_partition_call *call, ptrdiff_t *starts) {
+    partition_job job = {call, 1, sw_round_up(call->buckets, COUNT_ALIGNMENT), .starts = starts};
+    if (call->team > 1) {
+        const ptrdiff_t affordable = call->items / call->buckets / WANTED_ITEMS_PER_COUNT;
+        job.chunks = call->team * sw_clamp(affordable / call->team, 1, CHUNKS_PER_THREAD);
+    }
+    const ptrdiff_t counts = job.chunks * job.pitch;
+    job.counts = sw_allocate((size_t)counts * sizeof(ptrdiff_t) + (size_t)call->items * 2);
+    if (!job.counts) return SW_NO_MEMORY;
+    job.bucket_of_item = (uint16_t *)(job.counts + counts);
+
+    sw_parallel(call->team, job.chunks, count_chunks, &job);
+    const int summers =
+        (int)sw_min(call->team, sw_team_for(NANOSECONDS_PER_COUNT * (double)counts));
+    sw_parallel(summers, job.pitch / COUNT_ALIGNMENT, sum_down_chunks, &job);
+    sum_across_buckets(&job);
+    sw_parallel(call->team, job.chunks, scatter_chunks, &job);
+    sw_free(job.counts);
+    return SW_OK;
+}
