@@ -6,28 +6,25 @@ from pathlib import Path
 import numpy as np
 import stridewise as sw
 
-from benchmarks import idioms
-from benchmarks.cases import DISTRIBUTIONS, Case, inputs
+from benchmarks.cases import Case, parts
+from benchmarks.families import MODULES
+from benchmarks.libraries import our_call
 from benchmarks.timing import median_seconds
-from benchmarks.worker import parts
 
-SIZES = [10**6, 10**7, 10**8]
+SIZES = [10**6, 10**7, 5 * 10**7]
 ROW_LENGTHS = [2, 3, 8, 9, 64, 65, 256, 257, 1024, 4096, 4097, 50000, 2000000]
 ROW_ITEMS = 2 * 10**6
 
 
+COLUMNS = [
+    *("sorted", "reversed", "nearly_sorted", "appended 1", "runs 2", "distinct 1", "distinct 10"),
+    *("distinct 1M", "below 50000", "step 600 832040", "prices 5000", "clusters 19", "packed"),
+    *("zipf", "lognormal", "outliers", "low_bits 20", "zeros 90", "nan"),
+]
+
+
 def growing(items: int) -> list[Case]:
-    return [
-        Case("argsort", "f8", (items,), -1),
-        Case("argsort", "i8", (items,), -1, "few"),
-        Case("argsort", "f4", (items // 1000, 1000), 0),
-        Case("sort", "f4", (items,), -1),
-        Case("top_k", "f4", (items,), 100),
-        Case("tile", "f4", (items // 8, 2), (1, 4)),
-        Case("transpose", "f4", (items // 1000, 1000), (1, 0)),
-        Case("multiply", "f4", (items // 4, 4), (4,)),
-        Case("sum", "f4", (items // 1000, 1000), (0,)),
-    ]
+    return [case for module in MODULES.values() for case in module.growing(items)]
 
 
 def resident_bytes(name: str) -> int:
@@ -35,11 +32,11 @@ def resident_bytes(name: str) -> int:
 
 
 def nanoseconds_and_scratch(case: Case, items: int) -> tuple[float, float]:
-    call, arguments = idioms.stridewise(case), inputs(case)
+    call, arguments = our_call(case)
     sw.release_memory()
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = resident_bytes("VmRSS")
-    result_bytes = sum(part.nbytes for part in parts(call(*arguments[0])))
+    result_bytes = sum(np.asarray(part).nbytes for part in parts(call(*arguments[0])))
     scratch = max(0, resident_bytes("VmHWM") - before - result_bytes)
     return median_seconds(call, arguments, 0.1) / items * 1e9, scratch / items
 
@@ -53,14 +50,12 @@ def main() -> None:
     for length in ROW_LENGTHS:
         cells = []
         for dtype in ("f4", "f8", "i8"):
-            cases = [
-                Case("argsort", dtype, (ROW_ITEMS // length, length), -1, name)
-                for name in DISTRIBUTIONS
-            ]
-            times = [median_seconds(sw.argsort, inputs(case), 0.02) for case in cases]
+            rows = f"{dtype} {(ROW_ITEMS // length, length)}"
+            cases = [Case("argsort", f"{rows} {words}", -1) for words in ["", *COLUMNS]]
+            times = [median_seconds(*our_call(case), 0.02) for case in cases]
             worst = int(np.argmax(times))
             each, slowdown = times[0] / ROW_ITEMS * 1e9, times[worst] / times[0]
-            cells.append(f"{dtype} {each:5.2f} {slowdown:4.1f}x {DISTRIBUTIONS[worst]:14}")
+            cells.append(f"{dtype} {each:5.2f} {slowdown:4.1f}x {['random', *COLUMNS][worst]:15}")
         print(f"{length:8}", *cells)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.cases import Array
+from benchmarks.inputs import Array
 from benchmarks.timing import median_seconds
 
 BYTES = 128 << 20

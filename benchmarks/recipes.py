@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import stridewise as sw
 
-from benchmarks.cases import Array
+from benchmarks.inputs import Array
 from benchmarks.timing import median_seconds
 
 MEAN = np.float32([123.7, 116.3, 103.5]).reshape(3, 1, 1)

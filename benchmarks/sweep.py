@@ -3,16 +3,24 @@
 import argparse
 import itertools
 import statistics
+import sys
 import time
 import timeit
+import warnings
 from collections import defaultdict
+from contextlib import ExitStack
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import stridewise as sw
 from tqdm import tqdm
 
-from benchmarks.random_cases import FAMILIES, Pair, random_pair
+from benchmarks.cases import Case
+from benchmarks.families import MODULES, OPERATIONS, family_of
+from benchmarks.libraries import PEERS, timed_call
+from benchmarks.maker import Maker
+from benchmarks.worker import Worker
 
 WORST_SHOWN = 20
 PAR = 0.95
@@ -20,29 +28,33 @@ LEAST_SAMPLE_SECONDS = 50e-6
 # After this long, idle workers have stopped spinning and caches have cooled.
 NAP_SECONDS = 0.015
 ONE_IN_NAPS = 12
+# Of the operations that take `out`, this share of the cases passes one.
+OUT_SHARE = 0.3
+# A shorter call mostly measures a peer's own overhead.
+LEAST_PEER_SECONDS = 100e-6
 
 
 @dataclass
 class Timing:
     number: int
-    family: str
-    text: str
+    case: Case
+    setting: str
     ours: float
     ratio: float
 
 
-def compare(pair: Pair, naps: bool, budget: float) -> tuple[float, float]:
+def compare(calls: list[Any], naps: bool, budget: float) -> tuple[float, float]:
     """Our time, and NumPy's over it. The two take turns, so that they share the machine's moods."""
-    start = time.perf_counter()
-    once = min(timeit.repeat(lambda: pair.ours(*pair.inputs[0]), number=1, repeat=3))
-    rounds = int(LEAST_SAMPLE_SECONDS / once / len(pair.inputs))
-    turns = pair.inputs[:1] if naps else pair.inputs * max(1, rounds)
+    start, (ours, inputs) = time.perf_counter(), calls[0]
+    once = min(timeit.repeat(lambda: ours(*inputs[0]), number=1, repeat=3))
+    rounds = max(1, int(LEAST_SAMPLE_SECONDS / once / len(inputs)))
     samples: list[list[float]] = [[], []]
     while (
         len(samples[0]) < (1 if time.perf_counter() - start > 1 else 3)
         or time.perf_counter() < start + budget
     ):
-        for call, times in zip((pair.ours, pair.numpy), samples, strict=True):
+        for (call, inputs), times in zip(calls, samples, strict=True):
+            turns = inputs[:1] if naps else inputs * rounds
             if naps:
                 time.sleep(NAP_SECONDS)
             elif not times or times[-1] < budget:
@@ -51,30 +63,69 @@ def compare(pair: Pair, naps: bool, budget: float) -> tuple[float, float]:
             for arguments in turns:
                 call(*arguments)
             times.append((time.perf_counter() - before) / len(turns))
-    ours, numpy = map(statistics.median, samples)
-    return ours, numpy / ours
+    own, numpys = map(statistics.median, samples)
+    return own, numpys / own
 
 
 def time_case(options: argparse.Namespace, number: int, budget: float) -> Timing | None:
-    pair = random_pair((options.seed, number), options.most_items, options.family)
-    if pair is None:
+    """None where NumPy refuses the call that was drawn."""
+    maker = Maker((options.seed, number), options.most_items)
+    case = MODULES[maker.pick(options.module)].random_case(maker)
+    operation = OPERATIONS[case.operation]
+    out = maker.rng.random() < OUT_SHARE and bool(operation.ours_out and operation.numpy_out)
+    inputs = operation.inputs(case)
+    try:
+        numpy = timed_call("NumPy", operation, case, inputs, out)
+        assert numpy
+        numpy[0](*numpy[1][0])
+    except TypeError:
         return None
     threads, naps = (1 if number % 2 else options.threads), number % ONE_IN_NAPS == 0
     sw.set_num_threads(threads)
-    text = f"{pair.text}; {threads} thread{'s' * (threads > 1)}{', after a nap' * naps}"
-    return Timing(number, pair.family, text, *compare(pair, naps, budget * (5 if naps else 1)))
+    setting = f"{threads} thread{'s' * (threads > 1)}{', after a nap' * naps}{', out=' * out}"
+    calls = [timed_call("stridewise", operation, case, inputs, out), numpy]
+    return Timing(number, case, setting, *compare(calls, naps, budget * (5 if naps else 1)))
+
+
+def race_peers(options: argparse.Namespace, timings: list[Timing]) -> list[Timing]:
+    """Times the longer cases again, with all threads, and gives the ratio to the fastest peer."""
+    raced = []
+    with ExitStack() as stack:
+        own = stack.enter_context(Worker(sys.executable, "stridewise, unchecked", 0.03))
+        peers = [stack.enter_context(Worker(options.peers, name, 0.03)) for name in PEERS]
+        for timing in tqdm([t for t in timings if t.ours >= LEAST_PEER_SECONDS], disable=None):
+            times = {name: time for peer in peers for name, time in peer.ask(timing.case).items()}
+            if times:
+                (ours,), best = own.ask(timing.case).values(), min(times, key=times.__getitem__)
+                raced.append(Timing(timing.number, timing.case, best, ours, times[best] / ours))
+    return raced
+
+
+def report(title: str, timings: list[Timing], shown: int) -> None:
+    timings = sorted(timings, key=lambda timing: timing.ratio)
+    families = defaultdict(list)
+    for timing in timings:
+        families[family_of(timing.case)].append(timing.ratio)
+    print(f"{title}: geometric mean, median, cases, cases below {PAR}x")
+    for family, ratios in sorted(families.items()):
+        means = f"{statistics.geometric_mean(ratios):6.2f}x {statistics.median(ratios):6.2f}x"
+        print(f"{family:44} {means} {len(ratios):5} {sum(ratio < PAR for ratio in ratios):5}")
+    for each in timings[:shown]:
+        print(f"{each.ratio:5.2f}x {each.ours * 1e6:9.2f} us  {each.case}; {each.setting}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=int(time.time()))
     parser.add_argument("--cases", type=int, default=2000)
-    parser.add_argument("--family", nargs="+", choices=sorted(set(FAMILIES)), default=FAMILIES)
+    parser.add_argument("--module", nargs="+", choices=MODULES, default=list(MODULES))
+    parser.add_argument("--peers", metavar="PYTHON", help="an interpreter with the peers")
     parser.add_argument("--most-items", type=float, default=1e8)
     parser.add_argument("--threads", type=int, default=sw.get_num_threads())
     parser.add_argument("--show", type=int, default=WORST_SHOWN, help="how many of the worst")
     options = parser.parse_args()
     np.seterr(all="ignore")
+    warnings.simplefilter("ignore")
     found = filter(None, (time_case(options, number, 0.01) for number in itertools.count()))
     timings = list(tqdm(itertools.islice(found, options.cases), total=options.cases, disable=None))
     timings.sort(key=lambda timing: timing.ratio)
@@ -82,18 +133,9 @@ def main() -> None:
     timings[:doubted] = [
         time_case(options, timing.number, 0.1) or timing for timing in timings[:doubted]
     ]
-    timings.sort(key=lambda timing: timing.ratio)
-
-    families = defaultdict(list)
-    for timing in timings:
-        families[timing.family].append(timing.ratio)
-    print(f"seed {options.seed}, against NumPy {np.__version__}")
-    for family, ratios in sorted(families.items()):
-        slow = sum(ratio < PAR for ratio in ratios)
-        mean = statistics.geometric_mean(ratios)
-        print(f"{family:12} {mean:6.2f}x over {len(ratios)} cases, {slow} below {PAR}x")
-    for timing in timings[: options.show]:
-        print(f"{timing.ratio:5.2f}x {timing.ours * 1e6:9.2f} us  #{timing.number} {timing.text}")
+    report(f"seed {options.seed}, over NumPy {np.__version__}", timings, options.show)
+    if options.peers:
+        report("over the fastest peer", race_peers(options, timings), options.show)
 
 
 if __name__ == "__main__":

@@ -4,77 +4,80 @@ It reads pickled cases, and prints one line of JSON for each.
 """
 
 import json
+import os
 import pickle
+import subprocess
 import sys
+import time
+import warnings
 from typing import Any
 
 import numpy as np
 
-from benchmarks import idioms, limits
-from benchmarks.cases import Array, Case, inputs
+from benchmarks import limits
+from benchmarks.cases import Case, parts
+from benchmarks.families import OPERATIONS
+from benchmarks.libraries import PEERS, timed_call
 from benchmarks.timing import median_seconds
 
+# Our columns, and the settings that each runs under.
+OURS = {
+    "stridewise": {},
+    "1 thread": {"OMP_NUM_THREADS": "1"},
+    "no reuse": {"STRIDEWISE_CACHE_MB": "0"},
+    "out=": {},
+    "stridewise, unchecked": {},
+}
+# Long enough for a worker's idle threads to stop spinning.
+SPIN_SECONDS = 0.03
 
-def parts(result: Any) -> tuple[Array, ...]:
-    return tuple(result) if isinstance(result, tuple) else (result,)
 
+class Worker(subprocess.Popen[bytes]):
+    def __init__(self, python: str, column: str, budget: float) -> None:
+        command = [python, "-m", "benchmarks.worker", column, str(budget)]
+        environment = os.environ | OURS.get(column, {})
+        super().__init__(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-def verify(case: Case, arguments: tuple[Array, ...], result: Any) -> None:
-    if case.operation == "argsort":
-        keys = arguments[0].astype("f4") if case.dtype == "bf2" else arguments[0]
-        np.testing.assert_array_equal(result, keys.argsort(case.argument, stable=True))
-    elif case.operation == "top_k":
-        np.testing.assert_array_equal(
-            result[0], np.sort(*arguments)[..., : -case.argument - 1 : -1]
-        )
-    elif case.operation in ("sum", "power") or (
-        case.operation.endswith("_grad") and case.family != "scatter"
-    ):
-        expected = idioms.numpy(case)(*(a.astype("f8") for a in arguments))
-        tolerance = 1e-2 if arguments[0].itemsize == 2 else 1e-4
-        for got, exact in zip(parts(result), parts(expected), strict=True):
-            np.testing.assert_allclose(
-                got.astype("f8"), exact, tolerance, tolerance * abs(exact).mean()
-            )
-    else:
-        assert np.array_equal(result, idioms.numpy(case)(*arguments))
+    def ask(self, case: Case) -> dict[str, Any]:
+        assert self.stdin and self.stdout
+        pickle.dump(case, self.stdin)
+        self.stdin.flush()
+        answer: dict[str, Any] = json.loads(next(line for line in self.stdout if line[:1] == b"{"))
+        time.sleep(SPIN_SECONDS)
+        return answer
 
 
 def measure(column: str, case: Case, budget: float) -> dict[str, Any]:
     if column == "limits":
         return {column: limits.measure(budget / 2)}
-    arguments: list[Any] = inputs(case)
-    facts: dict[str, float] = {}
-    if column in idioms.PEERS:
-        try:
-            convert, call = idioms.PEERS[column](case) or (None, None)
-            if call:
-                arguments = [tuple(map(convert, turn)) for turn in arguments]
-                call(*arguments[0])
-        except (RuntimeError, TypeError, ValueError):  # it has no kernel for this dtype
-            call = None
-    elif column.endswith("out="):
-        out = np.empty_like(parts(idioms.numpy(case)(*arguments[0]))[0], order="C")
-        call = (idioms.numpy_out if column.startswith("NumPy") else idioms.stridewise_out)(
-            case, out
-        )
-    else:
-        call = {"NumPy": idioms.numpy, "NumPy, stable": idioms.numpy_stable}.get(
-            column, idioms.stridewise
-        )(case)
-    if column == "stridewise" and call:
-        result = call(*arguments[0])
-        verify(case, arguments[0], result)
+    operation, facts = OPERATIONS[case.operation], {}
+    if column in PEERS and column not in operation.peers:
+        return {}
+    name = "stridewise" if column in OURS else column.removesuffix(", out=")
+    inputs = operation.inputs(case)
+    try:
+        timed = timed_call(name, operation, case, inputs, column.endswith("out="))
+        if timed is None:
+            return {}
+        call, turns = timed
+        result = call(*turns[0])
+    except Exception:
+        if column not in PEERS:
+            raise
+        return {}  # the peer has no kernel for this dtype or rank
+    if column == "stridewise":
+        operation.verify(case, turns[0][0])
         facts = {
-            "read": sum(a.nbytes for a in arguments[0]),
-            "written": sum(a.nbytes for a in parts(result)),
+            "read": sum(getattr(a, "nbytes", 0) for a in inputs[0]),
+            "written": sum(getattr(a, "nbytes", 0) for a in parts(result)),
         }
-        del result
-    return {**facts, column: median_seconds(call, arguments, budget)} if call else {}
+    del result
+    return {**facts, column: median_seconds(call, turns, budget)}
 
 
 if __name__ == "__main__":
     np.seterr(all="ignore")
+    warnings.simplefilter("ignore")
     while sys.stdin.buffer.peek():
         each = pickle.load(sys.stdin.buffer)
         print(json.dumps(measure(sys.argv[1], each, float(sys.argv[2]))), flush=True)

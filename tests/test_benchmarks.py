@@ -2,13 +2,16 @@
 
 import numpy as np
 import pytest
+import stridewise as sw
 
 from benchmarks import recipes
-from benchmarks.cases import MAIN, OTHERS
-from benchmarks.random_cases import random_pair
-from benchmarks.worker import measure, parts
+from benchmarks.cases import parts
+from benchmarks.families import MODULES, OPERATIONS
+from benchmarks.maker import Maker
+from benchmarks.worker import measure
 
 needs_top_k = pytest.mark.skipif(not hasattr(np, "top_k"), reason="this NumPy is too old to race")
+each_module = pytest.mark.parametrize("module", MODULES.values(), ids=MODULES)
 
 
 def test_recipes_agree_with_numpy():
@@ -17,15 +20,22 @@ def test_recipes_agree_with_numpy():
 
 
 @needs_top_k
-def test_the_harness_checks_and_measures():
-    for case in MAIN + OTHERS:
-        if case.family == "tiny":
-            assert measure("stridewise", case, 0.001).keys() == {"read", "written", "stridewise"}
+@each_module
+def test_the_harness_checks_and_measures(module):
+    for case in module.growing(20_000):
+        assert measure("stridewise", case, 0.001).keys() == {"read", "written", "stridewise"}
 
 
 @needs_top_k
-def test_random_pairs_have_the_same_shapes():
-    with np.errstate(all="ignore"):
-        for pair in filter(None, (random_pair((0, number), 2000) for number in range(500))):
-            ours, numpys = (parts(call(*pair.inputs[0]))[0] for call in (pair.ours, pair.numpy))
-            assert numpys is None or np.shape(ours) == np.shape(numpys), pair.text
+@each_module
+@pytest.mark.filterwarnings("ignore")
+def test_random_cases_give_numpys_shapes(module):
+    for number in range(40):
+        case = module.random_case(Maker((0, number), 2000))
+        operation = OPERATIONS[case.operation]
+        given = (*operation.inputs(case)[0], case.argument)
+        try:
+            numpys = (operation.numpy or operation.ours)(np, *given)
+        except TypeError:
+            continue
+        assert np.shape(parts(operation.ours(sw, *given))[0]) == np.shape(parts(numpys)[0]), case

@@ -2,7 +2,7 @@
 
 #include "map.h"
 #include "stridewise/move/mover.h"
-#include "stridewise/runtime/memory.h"
+#include "stridewise/move/streaming.h"
 #include "stridewise/runtime/team.h"
 
 enum {
