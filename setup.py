@@ -37,9 +37,15 @@ DEBUG_FLAGS = [] if "-g" in os.environ.get("CFLAGS", "").split() else ["-g0"]
 # These match the checks in base/dispatch.c.
 AVX2 = ["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2"]
 AVX512 = [*AVX2, *(f"-mavx512{name}" for name in ("f", "bw", "dq", "vl", "vbmi", "vbmi2"))]
+# A user's CFLAGS may turn on a part of a set, so each set first turns off all that is above SSE2.
+SSE2 = ["-mno-sse3"]
 INSTRUCTION_SETS: dict[str, list[str]] = {"baseline": []}
 if platform.machine() == "x86_64":
-    INSTRUCTION_SETS |= {"avx2": AVX2, "avx512": [*AVX512, "-mprefer-vector-width=512"]}
+    INSTRUCTION_SETS = {
+        "baseline": SSE2,
+        "avx2": [*SSE2, *AVX2],
+        "avx512": [*SSE2, *AVX512, "-mprefer-vector-width=512"],
+    }
 
 
 def has_loops(source: Path) -> bool:
@@ -89,7 +95,8 @@ class BuildWithKernels(build_ext):
             for isa, flags in INSTRUCTION_SETS.items()
             if has_loops(source)
         ]
-        drivers = [(source, "drivers", openmp) for source in sources if not has_loops(source)]
+        plain = [*INSTRUCTION_SETS["baseline"], *openmp]
+        drivers = [(source, "drivers", plain) for source in sources if not has_loops(source)]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return list(pool.map(compile_one, loops + drivers))
 

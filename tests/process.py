@@ -9,8 +9,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PRELUDE = "import os, sys, time, threading\nimport numpy as np\n"
+PRELUDE = """
+import contextlib, os, sys, time, threading
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np
+"""
 
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc, or Linux's limits")
 unless_sanitized = pytest.mark.skipif(
     "asan" in os.environ.get("LD_PRELOAD", ""),
     reason="AddressSanitizer has its own allocator, address space and stack frames",

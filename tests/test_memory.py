@@ -5,6 +5,7 @@ import gc
 import itertools
 import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ import stridewise as sw
 from numpy._core.multiarray import get_handler_name
 from stridewise import _core
 
-from tests.process import run, unless_sanitized
+from tests.process import on_linux, run, unless_sanitized
 
 MIB = 1 << 20
 STATUS = """
@@ -71,6 +72,7 @@ def test_the_default_cap_and_a_bad_one():
     assert "whole number" in run("", check=False, STRIDEWISE_CACHE_MB="-1")
 
 
+@on_linux
 @unless_sanitized
 def test_kept_pages_can_be_reclaimed():
     code = """
@@ -82,6 +84,19 @@ def test_kept_pages_can_be_reclaimed():
     assert run(code, STATUS, STRIDEWISE_CACHE_MB="100") == "True True"
 
 
+@pytest.mark.skipif(
+    not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="no huge pages"
+)
+@unless_sanitized
+@pytest.mark.parametrize("setting", ["0", "1"])
+def test_huge_pages_follow_numpys_switch(setting):
+    code = """
+        result = sw.expand(1.0, 4 << 20)
+        print(int(" hg" in open("/proc/self/smaps").read()))
+    """
+    assert run(code, NUMPY_MADVISE_HUGEPAGE=setting) == setting
+
+
 def test_in_place_arithmetic_needs_no_temporary():
     a, mean = np.ones((500, 500, 3), "f4"), np.uint8([1, 2, 3])
     tracemalloc.start()
@@ -91,6 +106,7 @@ def test_in_place_arithmetic_needs_no_temporary():
     assert peak < a.nbytes / 100
 
 
+@on_linux
 @unless_sanitized
 @pytest.mark.parametrize(
     ("call", "bytes_per_item"),
@@ -114,6 +130,7 @@ def test_peak_memory(call, bytes_per_item):
     assert int(run(code, STATUS, OMP_NUM_THREADS="2")) < (4 * bytes_per_item + 8) * MIB
 
 
+@on_linux
 @unless_sanitized
 def test_an_address_space_cap():
     code = """
@@ -134,6 +151,7 @@ def test_an_address_space_cap():
     assert run(code, STATUS, MALLOC_MMAP_THRESHOLD_="65536") == ""
 
 
+@on_linux
 @unless_sanitized
 def test_kept_memory_is_dropped_before_giving_up():
     code = """
@@ -145,6 +163,7 @@ def test_kept_memory_is_dropped_before_giving_up():
     assert run(code, STATUS, STRIDEWISE_CACHE_MB="100") == "10"
 
 
+@on_linux
 @unless_sanitized
 def test_nothing_leaks():
     a, counts, out = np.ones((4, 3), "f4"), np.array([1, 2, 0, 1]), np.ones((4, 3), "f4")

@@ -1,10 +1,6 @@
 """Fast copies, sorts, broadcasting arithmetic and their gradients for NumPy arrays."""
 
-# This looks at the process as it was before the extension brought OpenMP into it.
-from stridewise import _process as _process
-
-# isort: split
-from stridewise import _core
+from stridewise import _core, _threadpoolctl
 from stridewise._core import *  # noqa: F403
 from stridewise.shapes import ShapeError, broadcast_shape, expand_shape, tile_shape
 
@@ -12,3 +8,5 @@ __version__ = "0.1.0"
 
 __all__ = ["ShapeError", "broadcast_shape", "expand_shape", "tile_shape"]
 __all__ += _core.__all__  # type: ignore[attr-defined]
+
+_threadpoolctl.install()

@@ -2,6 +2,7 @@
 
 cdef extern from "stridewise/api.h" nogil:
     void sw_count_callers(int change)
+    void sw_set_threads(int count)
 
 cdef extern from "Python.h":
     PyThreadState *PyEval_SaveThread()
@@ -20,11 +21,33 @@ cdef enum:
     # Getting the GIL back from a busy thread takes far longer than a smaller call does.
     LEAST_ITEMS_WITHOUT_GIL = 2048
 
+cdef bint may_be_data_loader = False
+cdef dict loaded_modules = sys.modules
+
+
+cdef void notice_data_loader() noexcept:
+    """The workers of a DataLoader fill the cores between them, so each of them gets one thread.
+
+    A process becomes one only after it has started, and nothing tells us when. So a process that
+    may be a child keeps asking.
+    """
+    global may_be_data_loader
+    if not may_be_data_loader:
+        return
+    for name in ("torch.utils.data", "paddle.io"):
+        module = loaded_modules.get(name)
+        if module is not None:
+            get_worker_info = getattr(module, "get_worker_info", None)
+            if get_worker_info is not None and get_worker_info() is not None:
+                may_be_data_loader = False
+                sw_set_threads(1)
+
 
 cdef inline PyThreadState *release_gil(Py_ssize_t items) noexcept:
     """Cython does not know of this, so only C values may be used until `retake_gil`."""
     if items < LEAST_ITEMS_WITHOUT_GIL:
         return NULL
+    notice_data_loader()
     sw_count_callers(1)
     return PyEval_SaveThread()
 

@@ -7,10 +7,11 @@ cdef extern from "stridewise/api.h" nogil:
     const char *sw_supported_isa(int level)
     void sw_dispatch_init(int level)
     enum: SW_MAX_THREADS
-    void sw_parallel_init(int most, bint usable)
+    void sw_parallel_init(size_t stack_bytes)
+    void sw_workers_dismiss()
+    int sw_count_cpus()
     int sw_openmp_version()
     int sw_get_threads()
-    void sw_set_threads(int count)
     void sw_insist_on_teams(bint insist)
     void sw_memory_init(size_t most_kept, bint huge_pages)
     size_t sw_memory_kept()
@@ -32,9 +33,23 @@ def insist_on_teams(insist):
     sw_insist_on_teams(insist)
 
 
+def dismiss_workers():
+    """A fork is safe without this, but Python warns of one in a process that has threads."""
+    sw_workers_dismiss()
+
+
+def watch_for_data_loader():
+    global may_be_data_loader
+    may_be_data_loader = True
+
+
 use_isa(os.environ.get("STRIDEWISE_ISA") or "avx512")
 sw_memory_init(_process.most_kept_bytes(), _process.huge_pages_wanted())
-sw_parallel_init(_process.DEFAULT_THREAD_LIMIT, _process.THREADS_USABLE)
+sw_parallel_init(_process.worker_stack_bytes())
+sw_set_threads(_process.default_threads(sw_count_cpus()))
+os.register_at_fork(before=dismiss_workers, after_in_child=watch_for_data_loader)
+if "multiprocessing" in sys.modules:
+    watch_for_data_loader()
 
 
 def get_num_threads():
@@ -43,6 +58,7 @@ def get_num_threads():
     >>> sw.get_num_threads() >= 1
     True
     """
+    notice_data_loader()
     return sw_get_threads()
 
 
@@ -58,6 +74,7 @@ def set_num_threads(n):
     n = index(n)
     if not 1 <= n <= SW_MAX_THREADS:
         raise ValueError(f"the number of threads must be 1 to {<int>SW_MAX_THREADS}, not {n}")
+    notice_data_loader()
     sw_set_threads(n)
 
 
@@ -75,7 +92,7 @@ def config():
         "instruction set": sw_supported_isa(sw_isa_level).decode(),
         "supported": [name for level, name in enumerate(ISA_NAMES) if sw_supported_isa(level)],
         "openmp": sw_openmp_version(),
-        "threads": sw_get_threads(),
+        "threads": get_num_threads(),
         "kept bytes": sw_memory_kept(),
         "most kept bytes": sw_memory_limit(),
     }

@@ -1,14 +1,17 @@
-"""What this process may use. It is read before the extension, and with it OpenMP, is loaded."""
+"""What this process may use: the limits of its cgroups, and the settings in its environment.
+
+The files that are read here exist only on Linux. Where they are missing, nothing is limited.
+"""
 
 import math
 import os
+import re
+import sys
 from collections.abc import Iterator
 
 MOST_THREADS = 1024
 MOST_KEPT_BYTES = 512 << 20
 KEPT_SHARE_DIVISOR = 16
-# PF_FORKNOEXEC, in the ninth field of /proc/self/stat.
-FORKED_WITHOUT_EXEC = 0x40
 
 
 def read(path: str) -> str:
@@ -64,12 +67,27 @@ def huge_pages_wanted() -> bool:
     return int(os.environ.get("NUMPY_MADVISE_HUGEPAGE", "1")) != 0
 
 
-def inherited_openmp() -> bool:
-    """Whether libgomp may be waiting for workers that stayed behind in a parent process."""
-    fields = read("/proc/self/stat").rpartition(")")[2].split()
-    forked = bool(fields) and int(fields[6]) & FORKED_WITHOUT_EXEC
-    return bool(forked) and "libgomp" in read("/proc/self/maps")
+def requested_threads() -> int:
+    """The first number in OMP_NUM_THREADS, or 0 if the user has not given a valid one."""
+    first = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if first == "1" and "paddle" in sys.modules:
+        # Importing Paddle writes this value, so it counts only if the process started with it.
+        at_start = read("/proc/self/environ")
+        if at_start and "OMP_NUM_THREADS=1" not in at_start.split("\0"):
+            return 0
+    return int(first) if first.isdecimal() else 0
 
 
-DEFAULT_THREAD_LIMIT = MOST_THREADS if os.environ.get("OMP_NUM_THREADS") else cpu_quota()
-THREADS_USABLE = not inherited_openmp()
+def default_threads(cpus: int) -> int:
+    return min(requested_threads() or min(cpus, cpu_quota()), MOST_THREADS)
+
+
+def worker_stack_bytes() -> int:
+    """The largest stack that an OpenMP runtime has been told to give a thread, or 0."""
+    shifts = {"b": 0, "k": 10, "": 10, "m": 20, "g": 30, "t": 40}
+    sizes = [0]
+    for name in ("OMP_STACKSIZE", "GOMP_STACKSIZE", "KMP_STACKSIZE"):
+        setting = os.environ.get(name, "").strip().lower()
+        if setting and (match := re.fullmatch(r"\+?(\d+)\s*([bkmgt]?)b?", setting)):
+            sizes.append(int(match[1]) << shifts[match[2]])
+    return min(max(sizes), sys.maxsize)

@@ -179,7 +179,7 @@ static void check_failed_allocations(void) {
 
 int main(void) {
     sw_memory_init(0, true);
-    sw_parallel_init(SW_MAX_THREADS, true);
+    sw_parallel_init(0);
     sw_insist_on_teams(true);
     for (int level = 0; sw_supported_isa(level); level++) {
         sw_dispatch_init(level);

@@ -1,14 +1,43 @@
-/* Decides whether threads are worth using right now. They are not when a short job would have to
- * wake them, nor while the machine is so busy that a team waits for a member without a core. */
+/* Decides how many threads are worth using right now, and how long an idle one spins. All times
+ * are in nanoseconds. Nothing here reads a clock, so tests can supply their own. */
 #pragma once
 
-#include "system.h"
+#include <stdatomic.h>
 
-/* Starting and joining a team of spinning workers costs a good part of this. */
-enum { SW_LEAST_TEAM_NANOSECONDS = 8000 };
+#include "stridewise/base/base.h"
 
-bool sw_pacing_allows(double nanoseconds);
+enum {
+    /* Handing a job to a spinning worker and collecting it costs a good part of this, so each
+     * member of a team must get at least this much work. */
+    SW_LEAST_SHARE_NANOSECONDS = 4000,
+    /* A worker takes some tens of microseconds to wake, and then spins for as long again. */
+    SW_WORK_PER_WAKE_NANOSECONDS = 80000,
+    /* The least time that an idle thread spins. It spans the gaps between calls in a loop. */
+    SW_LEAST_SPIN_NANOSECONDS = 50000,
+    /* Beside a longer gap, the time that it takes to wake does not matter. */
+    SW_MOST_SPIN_NANOSECONDS = 500000,
+    /* A thread may spin for one part in this many of the time that it has worked. */
+    SW_WORK_PER_SPIN = 8,
+};
 
-/* Tells of a team that began at `start` and has just finished what would take one thread `alone`.
- * Only the thread that holds the team may call this. */
-void sw_pacing_record(int64_t start, double alone);
+/* Zero is a valid start. Callers may share one without a lock, since a lost update does no harm. */
+typedef struct {
+    _Atomic int64_t asked_at;
+    _Atomic int64_t backlog; /* recent work that sleeping workers could have helped with */
+} sw_pacing;
+
+/* The largest team that a job of this length can keep busy. */
+SW_INLINE int sw_useful_team(double nanoseconds, int threads) {
+    const double shares = nanoseconds / SW_LEAST_SHARE_NANOSECONDS;
+    return shares >= threads ? threads : shares >= 1 ? (int)shares : 1;
+}
+
+/* The team for a job that could use `wanted` threads, when `awake` of them need no waking. */
+int sw_paced_team(sw_pacing *pacing, int64_t now, double nanoseconds, int wanted, int awake);
+
+/* When a thread that has just `worked` stops spinning and sleeps. It earns the time to spin by
+ * working, and keeps what was `unspent` last time, so spinning adds little to the CPU time. */
+SW_INLINE int64_t sw_spin_deadline(int64_t now, int64_t worked, int64_t unspent) {
+    const int64_t earned = worked / SW_WORK_PER_SPIN + unspent;
+    return now + sw_clamp(earned, SW_LEAST_SPIN_NANOSECONDS, SW_MOST_SPIN_NANOSECONDS);
+}

@@ -40,6 +40,13 @@ void sw_wake(atomic_uint *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, I
 
 void sw_name_thread(const char *name) { pthread_setname_np(pthread_self(), name); }
 
+static long thread_id(void) { return syscall(SYS_gettid); }
+
+/* A thread still counts against the limits for a moment after it has been joined. */
+static void wait_until_gone(long id) {
+    while (!syscall(SYS_tgkill, getpid(), id, 0)) sched_yield();
+}
+
 int sw_current_cpu(void) { return sched_getcpu(); }
 
 void sw_leave_cpu(int cpu) {
@@ -107,6 +114,8 @@ void sw_wake(atomic_uint *word) {
 }
 
 void sw_name_thread(const char *name) { pthread_setname_np(name); }
+static long thread_id(void) { return 0; }
+static void wait_until_gone(long id) {}
 int sw_current_cpu(void) { return -1; }
 void sw_leave_cpu(int cpu) {}
 
@@ -151,4 +160,30 @@ bool sw_is_resident(const void *address) {
     unsigned char resident = 0;
     return !mincore((void *)start_of_page((uintptr_t)address), 1, (void *)&resident) &&
            resident & 1;
+}
+
+static void *wait_for_release(void *released) {
+    sw_sleep_while(released, false);
+    return (void *)thread_id();
+}
+
+int sw_try_threads(int wanted, size_t stack_bytes) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (stack_bytes) pthread_attr_setstacksize(&attributes, stack_bytes);
+    pthread_t threads[wanted];
+    atomic_uint released = false;
+    int started = 0;
+    while (started < wanted &&
+           !pthread_create(&threads[started], &attributes, wait_for_release, &released))
+        started++;
+    pthread_attr_destroy(&attributes);
+    released = true;
+    sw_wake(&released);
+    for (int i = 0; i < started; i++) {
+        void *id;
+        pthread_join(threads[i], &id);
+        wait_until_gone((long)id);
+    }
+    return started;
 }

@@ -36,3 +36,7 @@ int sw_current_cpu(void);
 
 /* Moves the calling thread to another of the CPUs that it may use, if there is one. */
 void sw_leave_cpu(int cpu);
+
+/* How many threads, up to `wanted`, can exist at once with stacks of this size (0 for the default).
+ * It finds out by starting them, and they are all gone again when it returns. */
+int sw_try_threads(int wanted, size_t stack_bytes);

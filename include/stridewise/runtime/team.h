@@ -1,32 +1,34 @@
-/* The one gateway to OpenMP. Without OpenMP everything here runs on the calling thread. */
+/* Runs a job on a team of threads. Without OpenMP every team is the calling thread alone. */
 #pragma once
 
-#include "stridewise/base/base.h"
-
-enum { SW_MAX_THREADS = 1024 };
+#include "workers.h"
 
 /* Does items [begin, end) of a job. `worker` is below the team size and names private scratch. */
 typedef void sw_task(void *job, ptrdiff_t begin, ptrdiff_t end, int worker);
 
-/* `most` caps OpenMP's default count; `usable` false keeps this process on one thread. */
-void sw_parallel_init(int most, bool usable);
-
-/* OpenMP's release date as yyyymm, or 0 in a build without it. */
-int sw_openmp_version(void);
-
-int sw_get_threads(void);
-void sw_set_threads(int count);
-
-/* How many threads a job deserves that would take one thread about this long: all, or one. */
+/* How many threads a job deserves that would take one thread about this long: from 1 up to
+ * sw_get_threads(). The answer also depends on what else is running, so no result may. */
 int sw_team_for(double nanoseconds);
+
+/* Runs items [0, count) on at most `team` threads, in the caller's floating-point environment,
+ * which also receives their exception flags. Any member may do any of the items, or none, so a
+ * task must never wait for another. A call made while a team is at work, from inside it or from
+ * another thread, runs on the calling thread as worker 0. */
+void sw_parallel(int team, ptrdiff_t count, sw_task *task, void *job);
+
+/* Call this first. `stack_bytes` is as for sw_workers_init. */
+void sw_parallel_init(size_t stack_bytes);
+
+/* The most threads that a call from this thread may use. */
+int sw_get_threads(void);
+
+/* Sets that number for the whole process, or for the calling thread. The second is exported,
+ * because threadpoolctl recognises a library by a symbol. */
+void sw_set_threads(int count);
+__attribute__((visibility("default"))) void sw_set_threads_of_caller(int count);
 
 /* Counts the threads that are inside a call, `change` being 1 or -1. */
 void sw_count_callers(int change);
 
-/* For tests: while set, every job gets all threads, however small it is or busy the machine. */
+/* For tests: while set, every job gets all threads however small it is, and each does a part. */
 void sw_insist_on_teams(bool insist);
-
-/* Runs items [0, count) on at most `team` threads, in the caller's floating-point environment,
- * which also receives their exception flags. A call made while a team is at work, from inside it or
- * from another thread, runs on the calling thread as worker 0. */
-void sw_parallel(int team, ptrdiff_t count, sw_task *task, void *job);
