@@ -1,0 +1,136 @@
+/* Writes by index on many threads. If each of them scanned all the indices for its own, the scans
+ * would take longer than the writes. So the pairs are copied into one bucket for each share of the
+ * table, stably, and then a thread writes each bucket. This goes in rounds, to bound the scratch. */
+#include <stdatomic.h>
+
+#include "indexed_walk.h"
+#include "partition.h"
+#include "stridewise/runtime/memory.h"
+#include "stridewise/runtime/team.h"
+
+enum {
+    /* Every tile counts as this many items of the partition. Those that it lacks go to a bucket of
+     * their own, which nobody reads. */
+    SLOTS_PER_TILE = SW_PARTITION_STEP,
+    /* A round takes this much scratch for each thread. */
+    ROUND_BYTES = 1 << 20,
+    /* With longer cells, scanning the indices is a small part of the work. */
+    MOST_CELL_BYTES = 64,
+    BUCKETS_PER_THREAD = 4,
+};
+_Static_assert((int)SLOTS_PER_TILE <= (int)SW_BATCH_PAIRS, "A tile must fit in a batch.");
+
+typedef struct {
+    sw_walk walk;
+    ptrdiff_t first_tile; /* of this round */
+    ptrdiff_t cell_bytes, buckets;
+    int shift;
+    ptrdiff_t *starts, *places;
+    char *cells;
+    atomic_bool bad_index;
+} partition_job;
+
+/* Describes the pairs in the slots from `slot` on, and returns how many of `count` slots that
+ * covers: those in one tile. A bad index leaves the tile without pairs. */
+static ptrdiff_t read_slots(partition_job *job, sw_cursor *cursor, sw_index_batch *batch,
+                            ptrdiff_t slot, ptrdiff_t count) {
+    const ptrdiff_t tile = job->first_tile + slot / SLOTS_PER_TILE, skipped = slot % SLOTS_PER_TILE;
+    count = sw_min(count, SLOTS_PER_TILE - skipped);
+    sw_cursor_init(cursor, &job->walk, tile, tile + 1);
+    if (!sw_cursor_next(cursor, batch)) job->bad_index = true;
+    if (cursor->bad_index || batch->count <= skipped) {
+        batch->count = 0;
+        return count;
+    }
+    batch->count = sw_min(count, batch->count - skipped);
+    batch->places += skipped;
+    if (batch->item_offsets) batch->item_offsets += skipped;
+    else batch->items += skipped * batch->cell_bytes;
+    return count;
+}
+
+static void classify(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_t count) {
+    partition_job *job = context;
+    sw_cursor cursor;
+    sw_index_batch batch;
+    for (ptrdiff_t slots; count; buckets += slots, begin += slots, count -= slots) {
+        slots = read_slots(job, &cursor, &batch, begin, count);
+        for (ptrdiff_t i = 0; i < batch.count; i++) {
+            const uint64_t hash = sw_hash_of_place(batch.places[i], job->shift);
+            buckets[i] = (uint16_t)(hash * (uint32_t)job->buckets >> 32);
+        }
+        for (ptrdiff_t i = batch.count; i < slots; i++) buckets[i] = (uint16_t)job->buckets;
+    }
+}
+
+static void copy_pairs(void *context, const ptrdiff_t *ranks, const uint16_t *buckets,
+                       ptrdiff_t begin, ptrdiff_t count) {
+    partition_job *job = context;
+    sw_cursor cursor;
+    sw_index_batch batch;
+    ptrdiff_t offsets[SW_PARTITION_STEP];
+    for (ptrdiff_t slots; count; ranks += slots, begin += slots, count -= slots) {
+        slots = read_slots(job, &cursor, &batch, begin, count);
+        if (!batch.count) continue;
+        const ptrdiff_t lane = batch.table - job->walk.tiling.plan.data[SW_WALK_TABLE];
+        for (ptrdiff_t i = 0; i < batch.count; i++) {
+            sw_put(job->places, ranks[i], &(ptrdiff_t){lane + batch.places[i]}, sizeof(ptrdiff_t));
+            offsets[i] = ranks[i] * job->cell_bytes;
+            sw_prefetch(job->cells, offsets[i] + SW_LINE_BYTES);
+        }
+        sw_cursor_convert(&cursor, &batch);
+        batch.table = job->cells;
+        batch.places = offsets;
+        batch.prefetch = false;
+        sw_index_loops()->put(&batch);
+    }
+}
+
+static void write_buckets(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const partition_job *job = argument;
+    const ptrdiff_t first = job->starts[begin];
+    job->walk.call->loop(&(sw_index_batch){.table = job->walk.tiling.plan.data[SW_WALK_TABLE],
+                                           .places = job->places + first,
+                                           .items = job->cells + first * job->cell_bytes,
+                                           .count = job->starts[end] - first,
+                                           .cell_bytes = job->cell_bytes,
+                                           .prefetch = job->walk.prefetch});
+}
+
+bool sw_write_partitioned(const sw_indexed_call *call, const sw_plan *plan, int team, int shift,
+                          sw_status *status) {
+    partition_job job;
+    const ptrdiff_t width =
+        call->item_type == SW_OPAQUE ? call->indexing->items.width : sw_width(call->item_type);
+    job.cell_bytes = sw_walk_cell(plan, call->indexing) * width;
+    if (job.cell_bytes > MOST_CELL_BYTES) return false;
+    job.walk.tiling.plan = *plan;
+    sw_walk_init(&job.walk, call, SLOTS_PER_TILE);
+    job.buckets = (ptrdiff_t)team * BUCKETS_PER_THREAD;
+    job.shift = shift;
+    atomic_init(&job.bad_index, false);
+
+    const ptrdiff_t tiles = job.walk.tiling.count;
+    const ptrdiff_t slot_bytes = (ptrdiff_t)sizeof(ptrdiff_t) + job.cell_bytes;
+    const ptrdiff_t round = sw_min(tiles, team * (ROUND_BYTES / (slot_bytes * SLOTS_PER_TILE)));
+    const ptrdiff_t slots = round * SLOTS_PER_TILE, starts = job.buckets + 2;
+    job.starts = sw_allocate((size_t)starts * sizeof(ptrdiff_t) + (size_t)(slots * slot_bytes));
+    if (!job.starts) return false;
+    job.places = job.starts + starts;
+    job.cells = (char *)(job.places + slots);
+
+    sw_partition_call partition = {0, job.buckets + 1, team, classify, copy_pairs, &job};
+    for (job.first_tile = 0; job.first_tile < tiles; job.first_tile += round) {
+        partition.items = sw_min(round, tiles - job.first_tile) * SLOTS_PER_TILE;
+        if (sw_partition(&partition, job.starts) != SW_OK) {
+            /* Earlier rounds have written to the table, so the work must be finished somehow. */
+            job.bad_index = !sw_walk_tiles(&job.walk, job.first_tile, tiles, NULL);
+            break;
+        }
+        if (job.bad_index) break;
+        sw_parallel(team, job.buckets, write_buckets, &job);
+    }
+    sw_free(job.starts);
+    *status = job.bad_index ? SW_BAD_INDEX : SW_OK;
+    return true;
+}

@@ -1,0 +1,278 @@
+#include "indexed_walk.h"
+
+#include <stdatomic.h>
+
+#include "copy.h"
+#include "stridewise/move/cast_loops.h"
+#include "stridewise/runtime/team.h"
+
+enum { TABLE = SW_WALK_TABLE, ITEMS = SW_WALK_ITEMS, INDICES = SW_WALK_INDICES };
+
+enum {
+    /* A batch of long cells is this large at most, so that there are tiles enough to share. */
+    MOST_BATCH_BYTES = 128 << 10,
+    /* A row of this many pairs repays the cost of a batch. Shorter rows are laid end to end, even
+     * if an operand must then be read through a pattern. */
+    LEAST_BATCH_PAIRS = 96,
+};
+
+/* Rough costs, which decide only how many threads are worth starting. */
+static const double NANOSECONDS_PER_PAIR = 0.35, NANOSECONDS_PER_MISS = 1;
+
+void sw_walk_plan(sw_plan *plan, const sw_indexing *indexing, const sw_array *order) {
+    const sw_array *operands[] = {order, &indexing->table, &indexing->items, &indexing->indices};
+    sw_plan_init(plan, operands, SW_WALK_OPERANDS);
+    for (int a = 0; a < plan->rank; a++) plan->axis[a].stride[SW_WALK_ORDER] = 0;
+}
+
+ptrdiff_t sw_walk_cell(const sw_plan *plan, const sw_indexing *indexing) {
+    const ptrdiff_t *stride = plan->axis[0].stride;
+    const bool is_cell = !stride[INDICES] && stride[TABLE] == indexing->table.width &&
+                         stride[ITEMS] == indexing->items.width;
+    return is_cell ? plan->axis[0].size : 1;
+}
+
+static bool is_beyond_cache(const sw_indexing *indexing) {
+    const sw_extent lanes = sw_extent_of(&indexing->table), axis = sw_extent_of(&indexing->indexed);
+    return (lanes.high - lanes.low) + (axis.high - axis.low) > SW_LEAST_PREFETCHED_TABLE_BYTES;
+}
+
+double sw_walk_nanoseconds(const sw_plan *plan, const sw_indexing *indexing) {
+    const double per_pair =
+        NANOSECONDS_PER_PAIR + (is_beyond_cache(indexing) ? NANOSECONDS_PER_MISS : 0);
+    return (double)plan->items * (per_pair / (double)sw_walk_cell(plan, indexing) +
+                                  SW_WALK_NANOSECONDS_PER_BYTE * (double)indexing->items.width);
+}
+
+/* Whether taking in the next axis would spoil the density of the items or the indices. */
+static bool breaks_density(const sw_axis *inner, const sw_axis *outer) {
+    return outer->stride[ITEMS] != inner->size * inner->stride[ITEMS] ||
+           outer->stride[INDICES] != inner->size * inner->stride[INDICES];
+}
+
+static void cut_tiles(sw_walk *walk, ptrdiff_t pairs) {
+    const sw_indexing *indexing = walk->call->indexing;
+    const sw_plan *plan = &walk->tiling.plan;
+    const ptrdiff_t cell = sw_walk_cell(plan, indexing);
+    const ptrdiff_t most_items =
+        walk->converts ? SW_CONVERTED_ITEMS : MOST_BATCH_BYTES / indexing->items.width;
+    const ptrdiff_t room = sw_max(1, sw_min(most_items, sw_min(cell, most_items) * pairs));
+    int last = 0;
+    ptrdiff_t inside = 1;
+    for (; last + 1 < sw_min(plan->rank, SW_MAX_COL_AXES); last++) {
+        const ptrdiff_t items = inside * plan->axis[last].size;
+        if (items > room / 2) break;
+        if (items >= LEAST_BATCH_PAIRS * cell &&
+            breaks_density(&plan->axis[last], &plan->axis[last + 1]))
+            break;
+        inside = items;
+    }
+    walk->has_cells = cell > 1;
+    sw_tiling_cut(&walk->tiling, last + 1, room / inside, 1);
+}
+
+/* The offsets of an operand's cells within a full tile, or NULL if they are `step` bytes apart. */
+static const ptrdiff_t *lay_pattern(sw_walk *walk, int operand, ptrdiff_t step) {
+    const sw_tiling *tiling = &walk->tiling;
+    const sw_axis *axes = tiling->plan.axis;
+    bool is_even = true;
+    for (int a = walk->has_cells; a < tiling->col_axes; step *= axes[a++].size)
+        is_even = is_even && (axes[a].stride[operand] == step || axes[a].size == 1);
+    if (is_even) return NULL;
+    ptrdiff_t *pattern = walk->patterns[operand].at, laid = 1;
+    pattern[0] = 0;
+    for (int a = walk->has_cells; a < tiling->col_axes; a++) {
+        const ptrdiff_t size = a == tiling->col_axes - 1 ? tiling->run : axes[a].size;
+        /* Each round doubles what has been laid along this axis. */
+        for (ptrdiff_t done = 1; done < size; done *= 2) {
+            const ptrdiff_t shift = done * axes[a].stride[operand];
+            const ptrdiff_t count = sw_min(done, size - done) * laid;
+            for (ptrdiff_t i = 0; i < count; i++) pattern[done * laid + i] = pattern[i] + shift;
+        }
+        laid *= size;
+    }
+    memset(pattern + laid, 0, SW_SPARE_OFFSETS * sizeof *pattern);
+    return pattern;
+}
+
+void sw_walk_init(sw_walk *walk, const sw_indexed_call *call, ptrdiff_t pairs) {
+    const sw_indexing *indexing = call->indexing;
+    const sw_array *indexed = &indexing->indexed, *items = &indexing->items;
+    walk->call = call;
+    walk->rule = (sw_index_rule){sw_items(indexed), indexed->rank == 1 ? indexed->strides[0] : 1,
+                                 indexing->mode, indexing->indices.type == SW_U64};
+    walk->converts =
+        call->item_type != SW_OPAQUE && (items->type != call->item_type || items->swapped);
+    walk->prefetch = is_beyond_cache(indexing);
+    walk->stream = false;
+    cut_tiles(walk, pairs);
+    const ptrdiff_t cell = walk->has_cells ? walk->tiling.plan.axis[0].size : 1;
+    walk->pattern[TABLE] = lay_pattern(walk, TABLE, 0);
+    walk->pattern[ITEMS] = lay_pattern(walk, ITEMS, cell * items->width);
+    walk->pattern[INDICES] = lay_pattern(walk, INDICES, indexing->indices.width);
+}
+
+/* Converts `count` dense items like those of `array` to native ones of `type`. */
+static void convert(char *dst, sw_type type, const char *src, const sw_array *array,
+                    ptrdiff_t count) {
+    sw_cast_loop *loop = array->swapped ? NULL : sw_cast_loops()->find(type, array->type);
+    if (loop) {
+        loop(dst, src, count);
+        return;
+    }
+    sw_array to, from;
+    sw_view_of(&to, dst, type);
+    sw_view_like(&from, array, (char *)src);
+    sw_append_axis(&to, count, to.width);
+    sw_append_axis(&from, count, from.width);
+    sw_copy(&to, &from);
+}
+
+/* The cells at `offsets` from `data`, side by side. They are already if there are no offsets. */
+static char *densely(sw_cursor *cursor, char *data, const ptrdiff_t *offsets, ptrdiff_t count,
+                     ptrdiff_t cell_bytes) {
+    if (!offsets) return data;
+    sw_index_loops()->gather(&(sw_index_batch){.table = data,
+                                               .places = offsets,
+                                               .items = (char *)cursor->stored,
+                                               .count = count,
+                                               .cell_bytes = cell_bytes});
+    return (char *)cursor->stored;
+}
+
+/* The tile's indices, as dense native integers of 64 bits. */
+static const char *read_indices(sw_cursor *cursor, ptrdiff_t count) {
+    const sw_array *indices = &cursor->walk->call->indexing->indices;
+    const char *dense = densely(cursor, cursor->tile.data[INDICES], cursor->walk->pattern[INDICES],
+                                count, indices->width);
+    if (indices->width == sizeof(int64_t) && !indices->swapped) return dense;
+    convert((char *)cursor->indices.at, SW_I64, dense, indices, count);
+    return (const char *)cursor->indices.at;
+}
+
+/* Turns positions in C order into offsets. */
+static void unravel(ptrdiff_t *places, ptrdiff_t count, const sw_array *axes) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        size_t position = (size_t)places[i];
+        ptrdiff_t offset = 0;
+        for (int a = axes->rank - 1; a > 0; position /= (size_t)axes->shape[a--])
+            offset += (ptrdiff_t)(position % (size_t)axes->shape[a]) * axes->strides[a];
+        places[i] = offset + (ptrdiff_t)position * axes->strides[0];
+    }
+}
+
+void sw_cursor_init(sw_cursor *cursor, const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end) {
+    cursor->walk = walk;
+    cursor->tiles_left = end - begin;
+    cursor->started = cursor->bad_index = false;
+    cursor->located = NULL;
+    cursor->located_count = 0;
+    sw_tile_seek(&cursor->tile, &walk->tiling, begin);
+}
+
+static bool advance(sw_cursor *cursor) {
+    if (!cursor->tiles_left) return false;
+    if (cursor->started) sw_tile_next(&cursor->tile, &cursor->walk->tiling);
+    cursor->started = true;
+    cursor->tiles_left--;
+    return true;
+}
+
+bool sw_cursor_next(sw_cursor *cursor, sw_index_batch *batch) {
+    if (!advance(cursor)) return false;
+    const sw_walk *walk = cursor->walk;
+    const sw_indexing *indexing = walk->call->indexing;
+    const sw_tile *tile = &cursor->tile;
+    /* A cell that is too long for one tile is cut into several. */
+    const ptrdiff_t cell = walk->has_cells ? sw_min(tile->cols, walk->tiling.plan.axis[0].size) : 1;
+    const ptrdiff_t count = walk->has_cells ? tile->cols / cell : tile->cols;
+    if (cursor->located != tile->data[INDICES] || cursor->located_count < count) {
+        cursor->bad_index = !sw_index_loops()->locate(
+            cursor->places.at, read_indices(cursor, count), walk->pattern[TABLE], count, &walk->rule);
+        if (cursor->bad_index) return false;
+        if (indexing->indexed.rank > 1) unravel(cursor->places.at, count, &indexing->indexed);
+        cursor->located = tile->data[INDICES];
+        cursor->located_count = count;
+    }
+    *batch = (sw_index_batch){.table = tile->data[TABLE],
+                              .places = cursor->places.at,
+                              .items = tile->data[ITEMS],
+                              .item_offsets = walk->pattern[ITEMS],
+                              .count = count,
+                              .cell_bytes = cell * indexing->items.width,
+                              .prefetch = walk->prefetch,
+                              .stream = walk->stream};
+    return true;
+}
+
+void sw_cursor_convert(sw_cursor *cursor, sw_index_batch *batch) {
+    if (!cursor->walk->converts) return;
+    const sw_indexed_call *call = cursor->walk->call;
+    const sw_array *items = &call->indexing->items;
+    const ptrdiff_t cell = batch->cell_bytes / items->width;
+    const char *dense =
+        densely(cursor, batch->items, batch->item_offsets, batch->count, batch->cell_bytes);
+    convert((char *)cursor->converted, call->item_type, dense, items, batch->count * cell);
+    batch->items = (char *)cursor->converted;
+    batch->item_offsets = NULL;
+    batch->cell_bytes = cell * sw_width(call->item_type);
+}
+
+bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw_ownership *owned) {
+    sw_cursor cursor;
+    sw_index_batch batch;
+    sw_offsets places, item_offsets;
+    sw_cursor_init(&cursor, walk, begin, end);
+    while (sw_cursor_next(&cursor, &batch)) {
+        if (owned) {
+            batch.count = sw_index_loops()->keep_owned(places.at, item_offsets.at, &batch, *owned);
+            batch.places = places.at;
+            batch.item_offsets = item_offsets.at;
+            if (!batch.count) continue;
+        }
+        sw_cursor_convert(&cursor, &batch);
+        walk->call->loop(&batch);
+    }
+    return !cursor.bad_index;
+}
+
+typedef struct {
+    sw_walk walk;
+    _Atomic int64_t lowest, highest;
+} bounds_job;
+
+static void bound_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    bounds_job *job = argument;
+    int64_t bounds[2] = {INT64_MAX, INT64_MIN};
+    sw_cursor cursor;
+    sw_cursor_init(&cursor, &job->walk, begin, end);
+    while (advance(&cursor))
+        sw_index_loops()->bound(bounds, read_indices(&cursor, cursor.tile.cols), cursor.tile.cols);
+    int64_t seen = job->lowest;
+    while (bounds[0] < seen && !atomic_compare_exchange_weak(&job->lowest, &seen, bounds[0])) {}
+    seen = job->highest;
+    while (bounds[1] > seen && !atomic_compare_exchange_weak(&job->highest, &seen, bounds[1])) {}
+}
+
+void sw_index_bounds(int64_t bounds[2], const sw_array *indices) {
+    /* The indices are walked as the items of a table with no axes, each stored one only once. */
+    sw_indexing indexing;
+    sw_view_like(&indexing.table, indices, indices->data);
+    sw_view_like(&indexing.indexed, indices, indices->data);
+    sw_view_like(&indexing.items, indices, indices->data);
+    sw_view_like(&indexing.indices, indices, indices->data);
+    indexing.mode = SW_INDEX_STRICT;
+    for (int a = 0; a < indices->rank; a++)
+        if (indices->strides[a])
+            sw_append_axis(&indexing.indices, indices->shape[a], indices->strides[a]);
+    const sw_indexed_call call = {.indexing = &indexing, .item_type = SW_OPAQUE};
+    bounds_job job;
+    atomic_init(&job.lowest, INT64_MAX);
+    atomic_init(&job.highest, INT64_MIN);
+    sw_walk_plan(&job.walk.tiling.plan, &indexing, &indexing.indices);
+    sw_walk_init(&job.walk, &call, SW_BATCH_PAIRS);
+    const double bytes = (double)job.walk.tiling.plan.items * sizeof(int64_t);
+    sw_parallel(sw_team_for(bytes * SW_WALK_NANOSECONDS_PER_BYTE), job.walk.tiling.count, bound_tiles, &job);
+    bounds[0] = job.lowest;
+    bounds[1] = job.highest;
+}

@@ -1,0 +1,179 @@
+#include "index_loops.h"
+
+#include "move_loops.h"
+#include "stridewise/simd/lanes.h"
+
+_Static_assert(sizeof(ptrdiff_t) == sizeof(int64_t), "Offsets share the lanes of 64-bit indices.");
+
+enum { LANES = SW_VECTOR_BYTES / sizeof(int64_t) };
+
+SW_INLINE int64_t index_at(const char *indices, ptrdiff_t i) {
+    int64_t index;
+    memcpy(&index, indices + i * (ptrdiff_t)sizeof index, sizeof index);
+    return index;
+}
+
+/* The compiler may repeat an ordinary load rather than keep its value, but not a volatile one. */
+SW_INLINE i64v load_once(const char *indices) {
+    typedef int64_t unaligned __attribute__((vector_size(SW_VECTOR_BYTES), aligned(1)));
+    return *(const volatile unaligned *)indices;
+}
+
+static void clip(ptrdiff_t *restrict positions, const char *indices, ptrdiff_t count,
+                 sw_index_rule rule) {
+    const ptrdiff_t last = rule.length - 1, if_negative = rule.is_unsigned ? last : 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const int64_t index = index_at(indices, i);
+        positions[i] = index < 0 ? if_negative : sw_min(index, last);
+    }
+}
+
+/* Most indices that wrap are within one turn of the axis, and need no division. */
+static void wrap(ptrdiff_t *restrict positions, const char *indices, ptrdiff_t count,
+                 sw_index_rule rule) {
+    const ptrdiff_t length = rule.length, if_negative = rule.is_unsigned ? 0 : length;
+    int64_t outside = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const int64_t index = index_at(indices, i);
+        positions[i] = index + (index < 0 ? if_negative : index >= length ? -length : 0);
+        outside |= positions[i] | (length - 1 - positions[i]);
+    }
+    if (outside >= 0) return;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const int64_t rest = rule.is_unsigned ? (int64_t)((uint64_t)positions[i] % (uint64_t)length)
+                                              : positions[i] % length;
+        positions[i] = rest < 0 ? rest + length : rest;
+    }
+}
+
+/* Stores a vector of places. The sign bit of a lane of the result says that its index is bad. */
+SW_INLINE i64v locate_lanes(ptrdiff_t *places, i64v indices, const ptrdiff_t *bases, ptrdiff_t i,
+                            ptrdiff_t if_negative, sw_index_rule rule) {
+    const i64v positions = indices + (indices >> 63 & if_negative);
+    const i64v offsets = positions * rule.stride;
+    sw_store(places + i, (u8v)(bases ? offsets + (i64v)sw_load(bases + i) : offsets));
+    return positions | (rule.length - 1 - positions);
+}
+
+static bool locate(ptrdiff_t *places, const char *indices, const ptrdiff_t *bases, ptrdiff_t count,
+                   const sw_index_rule *given) {
+    const sw_index_rule rule = *given;
+    if (!rule.length) return false;
+    if (rule.mode == SW_INDEX_WRAP || rule.mode == SW_INDEX_CLIP) {
+        (rule.mode == SW_INDEX_WRAP ? wrap : clip)(places, indices, count, rule);
+        indices = (const char *)places;
+    }
+    const bool from_end = rule.mode == SW_INDEX_FROM_END && !rule.is_unsigned;
+    const ptrdiff_t if_negative = from_end ? rule.length : 0;
+    i64v outside = {0};
+    ptrdiff_t i = 0;
+    for (; i + LANES <= count; i += LANES, indices += SW_VECTOR_BYTES)
+        outside |= locate_lanes(places, load_once(indices), bases, i, if_negative, rule);
+    if (i < count) {
+        const u8v rest = sw_load_part(indices, (count - i) * (ptrdiff_t)sizeof(int64_t), (u8v){0});
+        outside |= locate_lanes(places, load_once((const char *)&rest), bases, i, if_negative, rule);
+    }
+    return !SW_ANY(outside >> 63);
+}
+
+static void bound(int64_t bounds[2], const char *indices, ptrdiff_t count) {
+    int64_t lowest = bounds[0], highest = bounds[1];
+    for (ptrdiff_t i = 0; i < count; i++) {
+        lowest = sw_min(lowest, index_at(indices, i));
+        highest = sw_max(highest, index_at(indices, i));
+    }
+    bounds[0] = lowest;
+    bounds[1] = highest;
+}
+
+static ptrdiff_t keep_owned(ptrdiff_t *places, ptrdiff_t *item_offsets, const sw_index_batch *given,
+                            sw_ownership owned) {
+    const sw_index_batch batch = *given;
+    const uint32_t span = owned.last - owned.first;
+    ptrdiff_t i = 0, kept = 0;
+    i64v dense = (i64v)sw_iota(sizeof(int64_t)) * batch.cell_bytes;
+    for (; SW_CAN_SEPARATE(8) && i + LANES <= batch.count; i += LANES) {
+        const u64v own = (u64v)sw_load(batch.places + i);
+        const u64v hash = sw_multiply_halves(own >> owned.shift, (u64v){0} + SW_BLOCK_HASH);
+        const uint32_t foreign =
+            sw_above((u8v)((hash - owned.first) & UINT32_MAX), (u8v)((u64v){0} + span), 8);
+        const u8v items = batch.item_offsets ? sw_load(batch.item_offsets + i) : (u8v)dense;
+        sw_store(places + kept, sw_separate((u8v)own, foreign, 8));
+        sw_store(item_offsets + kept, sw_separate(items, foreign, 8));
+        kept += LANES - __builtin_popcount(foreign);
+        dense += LANES * batch.cell_bytes;
+    }
+    for (; i < batch.count; i++) {
+        places[kept] = batch.places[i];
+        item_offsets[kept] = batch.item_offsets ? batch.item_offsets[i] : i * batch.cell_bytes;
+        kept += sw_hash_of_place(batch.places[i], owned.shift) - owned.first <= span;
+    }
+    return kept;
+}
+
+/* A cell of `size` bytes is one move, and one up to twice as long is two, which may overlap. A cell
+ * of more than two lines has a `size` of 0, and goes to the mover's loop for rows. */
+typedef struct {
+    bool puts;
+    ptrdiff_t size;
+    const sw_move_setup *setup;
+} visit_kind;
+
+SW_INLINE void visit(char *place, char *item, ptrdiff_t bytes, visit_kind kind) {
+    char *dst = kind.puts ? place : item;
+    const char *src = kind.puts ? item : place;
+    if (!kind.size)
+        sw_move_loops()->rows(dst, src, (sw_move_axis[]){{bytes, 1, 1}, {.size = 1}}, kind.setup);
+    else if (__builtin_constant_p(bytes)) memcpy(dst, src, (size_t)bytes);
+    else sw_copy_ends(dst, src, bytes, kind.size);
+}
+
+#include "pairs.inc"
+
+SW_INLINE void move_words(const sw_index_batch *batch, bool puts, ptrdiff_t width) {
+    visit_pairs(batch, width, (visit_kind){puts, width, NULL});
+}
+
+SW_INLINE void move_cells(const sw_index_batch *batch, bool puts) {
+    const ptrdiff_t bytes = batch->cell_bytes;
+    if (sw_is_word(bytes)) SW_WITH_WIDTH(bytes, move_words, batch, puts);
+    else if (bytes < 4) visit_pairs(batch, bytes, (visit_kind){puts, 2, NULL});
+    else if (bytes < 8) visit_pairs(batch, bytes, (visit_kind){puts, 4, NULL});
+    else if (bytes < 16) visit_pairs(batch, bytes, (visit_kind){puts, 8, NULL});
+    else if (bytes <= 32) visit_pairs(batch, bytes, (visit_kind){puts, 16, NULL});
+    else if (bytes <= 64) visit_pairs(batch, bytes, (visit_kind){puts, 32, NULL});
+    else if (bytes <= 128) visit_pairs(batch, bytes, (visit_kind){puts, 64, NULL});
+    else {
+        sw_move_setup setup;
+        setup.width = 1;
+        setup.stream = batch->stream;
+        visit_pairs(batch, bytes, (visit_kind){puts, 0, &setup});
+        if (batch->stream) sw_stream_fence();
+    }
+}
+
+static void gather(const sw_index_batch *batch) { move_cells(batch, false); }
+static void put(const sw_index_batch *batch) { move_cells(batch, true); }
+
+SW_INLINE void gather_words(const sw_index_batch *batch, ptrdiff_t width) {
+    visit_pairs_as(*batch, true, width, width, (visit_kind){false, width, NULL});
+}
+
+static void gather_dense(const sw_index_batch *batch) {
+    const ptrdiff_t bytes = batch->cell_bytes;
+    if (sw_is_word(bytes)) {
+        SW_WITH_WIDTH(bytes, gather_words, batch);
+        return;
+    }
+    enum { STEP = 512 };
+    ptrdiff_t places[STEP];
+    sw_index_batch some = *batch;
+    some.places = places;
+    for (ptrdiff_t done = 0; done < batch->count; done += STEP, some.items += STEP * bytes) {
+        some.count = sw_min(STEP, batch->count - done);
+        for (ptrdiff_t i = 0; i < some.count; i++) places[i] = batch->places[done + i] * bytes;
+        gather(&some);
+    }
+}
+
+SW_LOOPS_TABLE(index) = {locate, bound, keep_owned, gather, gather_dense, put};

@@ -1,0 +1,69 @@
+/* Loops that turn indices into byte offsets, and that move items to and from those offsets. */
+#pragma once
+
+#include "stridewise/base/dispatch.h"
+
+/* What an index means, on an axis of a given length. */
+typedef enum {
+    SW_INDEX_STRICT,   /* only 0 to length - 1 are valid */
+    SW_INDEX_FROM_END, /* negative indices count from the end, as in NumPy */
+    SW_INDEX_WRAP,     /* an index is taken modulo the length */
+    SW_INDEX_CLIP,     /* an index beyond either end stands for that end */
+} sw_index_mode;
+
+typedef struct {
+    ptrdiff_t length, stride;
+    sw_index_mode mode;
+    bool is_unsigned; /* indices that look negative are in fact above 2^63 */
+} sw_index_rule;
+
+/* `count` pairs of cells, one in the table and one among the items. A cell is a dense row of items
+ * that share an index. It is often a single item. */
+typedef struct {
+    char *table, *items;
+    const ptrdiff_t *places;       /* the offset of each cell from `table` */
+    const ptrdiff_t *item_offsets; /* the same from `items`, or NULL if those cells are dense */
+    ptrdiff_t count;
+    ptrdiff_t cell_bytes; /* among the items */
+    bool prefetch;        /* the table is unlikely to be in the cache */
+    bool stream;          /* a gather should write past the cache */
+} sw_index_batch;
+
+/* A smaller table is likely to be in the second level of cache. */
+enum { SW_LEAST_PREFETCHED_TABLE_BYTES = 1 << 20 };
+
+typedef void sw_index_loop(const sw_index_batch *batch);
+
+/* Every place has a hash of 32 bits, which is that of the block of 2^shift bytes that it lies in.
+ * A thread that owns the hashes from `first` to `last` is the only one to write to such places. */
+typedef struct {
+    uint32_t first, last;
+    int shift;
+} sw_ownership;
+
+/* 2^32 over the golden ratio. Its multiples spread any stretch of blocks evenly over the hashes. */
+static const uint32_t SW_BLOCK_HASH = 0x9e3779b9;
+
+SW_INLINE uint32_t sw_hash_of_place(ptrdiff_t place, int shift) {
+    return (uint32_t)((uint64_t)place >> shift) * SW_BLOCK_HASH;
+}
+
+/* Arrays of offsets have room for this many more, so that loops may store whole vectors. */
+enum { SW_SPARE_OFFSETS = SW_LINE_BYTES / sizeof(ptrdiff_t) };
+
+struct sw_index_loops {
+    /* places[i] = position of indices[i] * stride + bases[i], where `bases` may be NULL. Returns
+     * false if an index is not valid. Each index is read once, so the one checked is the one used,
+     * whatever another thread does to it. */
+    bool (*locate)(ptrdiff_t *places, const char *indices, const ptrdiff_t *bases, ptrdiff_t count,
+                   const sw_index_rule *rule);
+    /* Widens the range from bounds[0] to bounds[1] so that it holds these 64-bit indices. */
+    void (*bound)(int64_t bounds[2], const char *indices, ptrdiff_t count);
+    /* Copies the offsets of the batch's owned pairs, in order, and returns how many there are. */
+    ptrdiff_t (*keep_owned)(ptrdiff_t *places, ptrdiff_t *item_offsets, const sw_index_batch *batch,
+                            sw_ownership owned);
+    sw_index_loop *gather;       /* from the table to the items */
+    sw_index_loop *gather_dense; /* the same where all is dense, and `places` count cells */
+    sw_index_loop *put;          /* from the items to the table, in order */
+};
+SW_DECLARE_LOOPS(index)

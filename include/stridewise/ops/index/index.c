@@ -1,0 +1,75 @@
+#include "index.h"
+
+#include "stridewise/layout/plan.h"
+
+/* Appends the axes of `from` that lie in [begin, end). */
+static void append_axes(sw_array *to, const sw_array *from, int begin, int end) {
+    for (int a = begin; a < end; a++) sw_append_axis(to, from->shape[a], from->strides[a]);
+}
+
+static void append_unit_axes(sw_array *to, int count) {
+    for (int a = 0; a < count; a++) sw_append_axis(to, 1, 0);
+}
+
+/* The fewest axes that visit the array's items in C order. */
+static void flatten(sw_array *flat, const sw_array *array) {
+    sw_append_axis(flat, 1, array->width);
+    for (int a = 0; a < array->rank; a++) {
+        const ptrdiff_t size = array->shape[a], stride = array->strides[a];
+        const int last = flat->rank - 1;
+        if (size == 1) continue;
+        if (flat->shape[last] == 1 || flat->strides[last] == size * stride) {
+            flat->shape[last] *= size;
+            flat->strides[last] = stride;
+        } else {
+            sw_append_axis(flat, size, stride);
+        }
+    }
+}
+
+/* `spanned` is how many axes of the indices lie where the indexed axis was. */
+static void describe(sw_indexing *indexing, const sw_array *array, int axis, int spanned,
+                     const sw_array *indices, sw_index_mode mode) {
+    indexing->mode = mode;
+    sw_view_like(&indexing->table, array, array->data);
+    sw_view_like(&indexing->indexed, array, array->data);
+    sw_view_like(&indexing->items, array, array->data);
+    sw_view_like(&indexing->indices, indices, indices->data);
+    append_axes(&indexing->indices, indices, 0, indices->rank);
+    if (axis == SW_ALL_AXES) {
+        flatten(&indexing->indexed, array);
+        return;
+    }
+    append_axes(&indexing->indexed, array, axis, axis + 1);
+    append_axes(&indexing->table, array, 0, axis);
+    append_unit_axes(&indexing->table, spanned);
+    append_axes(&indexing->table, array, axis + 1, array->rank);
+}
+
+void sw_index_along(sw_indexing *indexing, const sw_array *array, int axis, const sw_array *indices,
+                    sw_index_mode mode) {
+    describe(indexing, array, axis, 1, indices, mode);
+}
+
+void sw_index_across(sw_indexing *indexing, const sw_array *array, int axis,
+                     const sw_array *indices, sw_index_mode mode) {
+    describe(indexing, array, axis, indices->rank, indices, mode);
+    if (axis != SW_ALL_AXES) append_unit_axes(&indexing->indices, array->rank - 1 - axis);
+}
+
+bool sw_indices_are_valid(const sw_indexing *indexing) {
+    const ptrdiff_t length = sw_items(&indexing->indexed);
+    const sw_array *indices = &indexing->indices;
+    if (!sw_items(indices)) return true;
+    if (!length) return false;
+    if (indexing->mode == SW_INDEX_WRAP || indexing->mode == SW_INDEX_CLIP) return true;
+    const bool is_signed = sw_is_signed_integer(indices->type);
+    const ptrdiff_t lowest = is_signed && indexing->mode == SW_INDEX_FROM_END ? -length : 0;
+    /* A narrow type may be unable to name anything that is not there. */
+    if (indices->width < 8 && (lowest || !is_signed) &&
+        length >= (ptrdiff_t)1 << (8 * indices->width - is_signed))
+        return true;
+    int64_t bounds[2];
+    sw_index_bounds(bounds, indices);
+    return bounds[0] >= lowest && bounds[1] < length;
+}

@@ -1,0 +1,90 @@
+#include "loops.h"
+
+#include "stridewise/simd/floats.h"
+
+/* With items of type SW_OPAQUE, each counts as one. */
+typedef struct {
+    sw_type table, items;
+} visit_kind;
+
+#define ADD_AS(sum_type, item_type)                                                                \
+    do {                                                                                           \
+        sum_type sum_;                                                                             \
+        item_type item_;                                                                           \
+        memcpy(&sum_, place, sizeof sum_);                                                         \
+        memcpy(&item_, item, sizeof item_);                                                        \
+        sum_ = (sum_type)(sum_ + item_);                                                           \
+        memcpy(place, &sum_, sizeof sum_);                                                         \
+    } while (0)
+
+SW_INLINE void add_one(char *restrict place, const char *restrict item, visit_kind kind) {
+    const uint64_t one = 1;
+    if (kind.items == SW_OPAQUE) item = (const char *)&one;
+    switch (kind.table) {
+    case SW_BOOL: *place = (*place | *item) != 0; break;
+    case SW_U8: ADD_AS(uint8_t, uint8_t); break;
+    case SW_U16: ADD_AS(uint16_t, uint16_t); break;
+    case SW_U32: ADD_AS(uint32_t, uint32_t); break;
+    case SW_U64: ADD_AS(uint64_t, uint64_t); break;
+    case SW_F64: ADD_AS(double, double); break;
+    default:
+        if (kind.items == SW_F64) ADD_AS(float, double);
+        else ADD_AS(float, float);
+    }
+}
+
+SW_INLINE f32v load_floats(const char *src, ptrdiff_t count, sw_type type) {
+    u8v stored = {0};
+    if (__builtin_constant_p(count)) memcpy(&stored, src, (size_t)(count * sw_width(type)));
+    else stored = sw_load_part(src, count * sw_width(type), stored);
+    return (f32v)sw_lanes_from(stored, type);
+}
+
+/* Adds up to a vector of items to 16-bit floats. */
+SW_INLINE void add_to_halves(char *place, const char *item, ptrdiff_t count, visit_kind kind) {
+    const f32v sums = load_floats(place, count, kind.table) + load_floats(item, count, kind.items);
+    const u16h halves = sw_to_half(sums, kind.table);
+    if (__builtin_constant_p(count)) memcpy(place, &halves, (size_t)count * sizeof halves[0]);
+    else sw_store_part_as(place, count * sw_width(kind.table), (u8v)sums, kind.table);
+}
+
+SW_INLINE ptrdiff_t item_width(visit_kind kind) {
+    return kind.items == SW_OPAQUE ? 1 : sw_width(kind.items);
+}
+
+SW_INLINE void visit(char *restrict place, char *restrict item, ptrdiff_t bytes, visit_kind kind) {
+    enum { LANES = SW_VECTOR_BYTES / sizeof(float) };
+    const ptrdiff_t width = sw_width(kind.table), step = item_width(kind), count = bytes / step;
+    ptrdiff_t i = 0;
+    if (!sw_is_half(kind.table)) {
+        for (; i < count; i++) add_one(place + i * width, item + i * step, kind);
+        return;
+    }
+    for (; i + LANES <= count; i += LANES)
+        add_to_halves(place + i * width, item + i * step, LANES, kind);
+    if (i < count) add_to_halves(place + i * width, item + i * step, count - i, kind);
+}
+
+#include "stridewise/move/pairs.inc"
+
+SW_INLINE void add_cells(const sw_index_batch *batch, visit_kind kind) {
+    if (batch->cell_bytes == item_width(kind)) visit_pairs(batch, item_width(kind), kind);
+    else visit_pairs(batch, batch->cell_bytes, kind);
+}
+
+#define PAIRS(X)                                                                                   \
+    X(BOOL, BOOL) X(U8, U8) X(U16, U16) X(U32, U32) X(U64, U64) X(F16, F16) X(F16, F32)            \
+    X(BF16, BF16) X(BF16, F32) X(F32, F32) X(F32, F64) X(F64, F64)
+
+#define LOOP(table, items)                                                                         \
+    static void add_##items##_to_##table(const sw_index_batch *batch) {                            \
+        add_cells(batch, (visit_kind){SW_##table, SW_##items});                                    \
+    }
+PAIRS(LOOP)
+
+static void count(const sw_index_batch *batch) {
+    visit_pairs_as(*batch, true, 1, 1, (visit_kind){SW_U64, SW_OPAQUE});
+}
+
+#define ENTRY(table, items) [SW_##table][SW_##items] = add_##items##_to_##table,
+SW_LOOPS_TABLE(add_at) = {{PAIRS(ENTRY)}, count};

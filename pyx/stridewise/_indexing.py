@@ -1,0 +1,82 @@
+"""The rules of the functions that take indices, and NumPy's part in them for other dtypes."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stridewise.shapes import Shape, shape_error
+
+Array = NDArray[Any]
+
+
+def out_of_bounds(indices: Array, axis: int, length: int, from_end: bool) -> IndexError:
+    """The error for the first bad index."""
+    bad = indices[(indices >= length) | (indices < (-length if from_end else 0))]
+    if not bad.size:
+        return IndexError("the indices were changed during the call")
+    return IndexError(f"index {bad.flat[0]} is out of bounds for axis {axis} with size {length}")
+
+
+def from_python_integers(indices: Array) -> Array:
+    """NumPy leaves a list as objects if it holds an int that no dtype can."""
+    if not all(isinstance(each, (int, np.integer)) for each in indices.flat):
+        raise TypeError(f"indices must be integers, not {indices.dtype}")
+    for each in indices.flat:
+        if not -(2**63) <= each < 2**63:
+            raise IndexError(f"index {each} is out of bounds for an axis of any size")
+    return indices.astype(np.int64)
+
+
+def mismatched_indices(shape: Shape, indices_shape: Shape, axis: int) -> Exception:
+    """Why indices cannot be used along an axis. The types are those of NumPy's errors."""
+    if len(shape) != len(indices_shape):
+        return shape_error(
+            "`indices` and `arr` must have the same number of dimensions",
+            f"`arr` has shape {shape}, once flattened if axis is None; `indices` {indices_shape}.",
+        )
+    return IndexError(
+        f"shape mismatch: indices {indices_shape} cannot be broadcast against {shape} on the axes "
+        f"other than {axis}"
+    )
+
+
+def as_rows(a: Array, shape: Shape, axis: int) -> Array:
+    """Three axes, with `axis` in the middle, since NumPy's indexing fails or crashes on many."""
+    outer, inner = shape[:axis], shape[axis + 1 :]
+    a = np.broadcast_to(a, (*outer, a.shape[axis], *inner))
+    return a.reshape(math.prod(outer), a.shape[axis], math.prod(inner))
+
+
+def take(a: Array, indices: Array, axis: int | None, mode: str) -> Array:
+    """The indices are valid."""
+    length = a.size if axis is None else a.shape[axis]
+    if mode == "wrap":
+        indices = indices.astype(np.uint64 if indices.dtype.kind == "u" else np.int64) % length
+    elif mode == "clip" and indices.dtype.kind == "u":
+        indices = np.minimum(indices, np.uint64(length))
+    # With an axis of indices at least, NumPy returns an array even of one object.
+    positions = np.atleast_1d(indices).astype(np.intp)
+    return np.asarray(a.take(positions, axis, mode="clip" if mode == "clip" else "raise"))
+
+
+def take_along_axis(a: Array, indices: Array, axis: int, shape: Shape) -> Array:
+    rows = np.take_along_axis(as_rows(a, shape, axis), as_rows(indices, shape, axis), 1)
+    return rows.reshape(shape)
+
+
+def put_along_axis(a: Array, indices: Array, values: Array, axis: int | None) -> None:
+    if axis is None:
+        a.put(indices.astype(np.intp), np.broadcast_to(values, indices.shape))
+        return
+    # NumPy assigns in the memory order of the indices, and the last in C order must win.
+    values = np.broadcast_to(values, np.broadcast_shapes(values.shape, indices.shape))
+    np.put_along_axis(a, np.array(indices, np.intp, order="C"), np.array(values, order="C"), axis)
+
+
+def add_at(a: Array, indices: Array, values: Any, axis: int) -> None:
+    """NumPy may fail half-way, as on objects that cannot be added, so it works on a copy."""
+    result = a.copy()
+    np.add.at(result, (*(slice(None),) * axis, indices), values)  # type: ignore[arg-type]
+    np.copyto(a, result)
