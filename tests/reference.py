@@ -87,6 +87,6 @@ def derivatives(name, g, x, y):
         "add": lambda: (g, g),
         "subtract": lambda: (g, -g),
         "multiply": lambda: (g * y, g * x),
-        "divide": lambda: (g / y, -g * (x / y) / y),
+        "divide": lambda: (g / y, -g * ((x / y) / y)),
         "remainder": lambda: (g, -g * np.floor_divide(x, y)),
     }[name]()

@@ -10,40 +10,15 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-def missing(a: Array) -> Array:
-    if a.dtype.kind == "T":
-        return np.asarray(np.isnan(a))
-    if a.dtype.kind in "SU" or a.dtype.names is not None:
-        return np.zeros(a.shape, bool)
-    return np.asarray(a != a)
-
-
 def as_rows(a: Array, axis: int) -> Array:
     """Three axes, with `axis` in the middle, since NumPy's indexing fails or crashes on many."""
     return a.reshape(math.prod(a.shape[:axis]), a.shape[axis], math.prod(a.shape[axis + 1 :]))
 
 
-def argsort(a: Array, axis: int, descending: bool, nans_first: bool) -> Array:
-    nans = missing(a)
-    has_nans = nans.any()
-    if has_nans:
-        # Any other item will do in their place, as long as they all tie.
-        a = a.copy()
-        a[nans] = np.zeros(1, a.dtype) if nans.all() else a[~nans][:1]
-    if descending:
-        order = a.shape[axis] - 1 - np.flip(np.flip(a, axis).argsort(axis, stable=True), axis)
-    else:
-        order = a.argsort(axis, stable=True)
-    if has_nans:
-        goes_last = np.take_along_axis(nans, order, axis) != nans_first
-        order = np.take_along_axis(order, goes_last.argsort(axis, stable=True), axis)
-    return np.asarray(order)
+def sort(a: Array, axis: int, k: int, descending: bool, nans_first: bool) -> Any:
+    from stridewise import _numpy_sorts
 
-
-def sort(a: Array, axis: int, k: int, descending: bool, nans_first: bool) -> tuple[Array, Array]:
-    rows, shape = as_rows(a, axis), (*a.shape[:axis], k, *a.shape[axis + 1 :])
-    indices = argsort(rows, 1, descending, nans_first)[:, :k]
-    return np.take_along_axis(rows, indices, 1).reshape(shape), indices.reshape(shape)
+    return _numpy_sorts.sort(a, axis, k, descending, nans_first)
 
 
 def scatter(out: Array, values: Array, indices: Array, axis: int) -> bool:
@@ -106,17 +81,26 @@ def share(own: Array, other: Array, g: Array) -> Array:
     return np.where(own > other, g, np.where(own == other, g / 2, 0))
 
 
+def lower_power(x: Array, y: Array) -> Array:
+    """`x ** (y - 1)`, even where `y - 1` rounds."""
+    exponent = y - 1
+    is_huge = np.isfinite(y) & (y - exponent != 1)  # and so even
+    rounds = is_huge | (np.isfinite(y) & (exponent + 1 != y))
+    power = np.where(rounds & np.isfinite(x) & (x != 0), x**y / x, x**exponent)
+    return np.asarray(np.where(is_huge, np.copysign(power, x), power))
+
+
 # Long double has no lanes, so these restate the derivatives in arithmetic/operations.h.
 DERIVATIVES: dict[str, Callable[[Array, Array, Array], tuple[Array, Array]]] = {
     "add": lambda g, x, y: (g, g),
     "subtract": lambda g, x, y: (g, -g),
     "multiply": lambda g, x, y: (g * y, g * x),
-    "divide": lambda g, x, y: (g / y, -g * (x / y) / y),
+    "divide": lambda g, x, y: (g / y, -g * ((x / y) / y)),
     "remainder": lambda g, x, y: (g, -g * (x // y)),
     "maximum": lambda g, x, y: (share(x, y, g), share(y, x, g)),
     "minimum": lambda g, x, y: (share(y, x, g), share(x, y, g)),
     "power": lambda g, x, y: (
-        np.where(y == 0, 0, g * y * x ** (y - 1)),
+        np.where(y == 0, 0, g * y * lower_power(x, y)),
         np.where((x == 0) & (y >= 0), 0, g * x**y * np.log(x)),
     ),
 }
