@@ -1,6 +1,7 @@
 """Comparisons, and the settings under which every result must be the same."""
 
 import contextlib
+import ctypes
 
 import ml_dtypes
 import numpy as np
@@ -10,6 +11,9 @@ from stridewise import _core
 from tests.reference import is_float, native, widened
 
 ISAS = _core.config()["supported"]
+# With this option, glibc fills every block that it hands out. Other C libraries lack it.
+M_PERTURB = -6
+set_malloc_option = getattr(ctypes.CDLL(None), "mallopt", lambda option, value: 0)
 
 
 @contextlib.contextmanager
@@ -68,16 +72,44 @@ def sum_bound(dtype):
     return epsilon(dtype) * (1 if dtype.itemsize == 2 else 16)
 
 
+@contextlib.contextmanager
+def poisoned_memory(byte):
+    """Makes new results and scratch start out filled with junk, never with an earlier answer."""
+    sw.release_memory()
+    set_malloc_option(M_PERTURB, byte)
+    try:
+        yield
+    finally:
+        set_malloc_option(M_PERTURB, 0)
+
+
+def take_and_poison(part):
+    """Returns a copy, and changes each byte of the original, which may be the next `out`."""
+    if part is None:
+        return None
+    copy = np.array(part)
+    if isinstance(part, np.ndarray) and part.flags.writeable and not part.dtype.hasobject:
+        wrong = np.frombuffer(copy.tobytes(), "u1") ^ 1
+        part[...] = np.ndarray(part.shape, part.dtype, wrong)
+    return copy
+
+
 def everywhere(call, threads=3, any_nan=False):
-    """The result of a call, which must be the same on each instruction set and thread count."""
+    """The result of a call, which must be the same on each instruction set and thread count.
+
+    Every result but the last is overwritten, so it must not share memory with a writable input.
+    """
+    runs = [(isa, count) for count in (1, threads) for isa in ISAS]
     results = []
-    for isa, count in [*((isa, 1) for isa in ISAS), (ISAS[-1], threads)]:
-        with settings(isa, count):
+    for number, (isa, count) in enumerate(runs, 1):
+        result = parts = None  # the next call may then be given the poisoned memory
+        with settings(isa, count), poisoned_memory(number):
             result = call()
         parts = result if isinstance(result, tuple) else (result,)
-        results.append([None if part is None else np.array(part) for part in parts])
+        results.append(parts if number == len(runs) else list(map(take_and_poison, parts)))
     for other in results[1:]:
         for part, first in zip(other, results[0], strict=True):
+            assert (part is None) == (first is None)
             if first is not None:
                 assert_same(part, first, any_nan)
     return result

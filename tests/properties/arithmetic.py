@@ -63,8 +63,10 @@ def arithmetic(rng, most):
         got = run(rng, lambda: function(x, y, axis=axis), any_nan=True)
         assert got.dtype == expected.dtype
         base, exponent = (widened(np.asarray(a).astype(got.dtype)) for a in pair)
-        exact = np.where(np.isfinite(base), base**exponent, widened(np.asarray(got)))
-        exact = np.where((base == 1) | (exponent == 0), 1, exact)
+        exact = np.where((base == 1) | (exponent == 0), 1, base**exponent)
+        # NumPy takes a root for a scalar 0.5, and for an array of them if its strides suit.
+        takes_root = np.isnan(expected if exponent.ndim == 0 else got)
+        exact = np.where((base == -np.inf) & (exponent == 0.5) & takes_root, np.nan, exact)
         assert_within(got, exact, 2 * epsilon(got.dtype) * abs(exact))
         return
     if name in ("maximum", "minimum") and is_float(expected.dtype):

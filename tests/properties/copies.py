@@ -42,7 +42,13 @@ def copy(rng, most):
 
     def copy_into(x, out):
         if out is None:
-            return sw.ascontiguousarray(np.broadcast_to(x, shape), dtype).reshape(shape).copy()
+            source = np.broadcast_to(x, shape)
+            result = sw.ascontiguousarray(source, dtype)
+            assert result.flags.c_contiguous
+            if source.flags.c_contiguous and source.dtype == dtype:
+                assert result is source if shape else np.shares_memory(result, source)
+                return source.copy()
+            return result.reshape(shape)
         sw.copyto(out, x, "unsafe")
         return out
 
