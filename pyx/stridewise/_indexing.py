@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stridewise.shapes import Shape, shape_error
+from stridewise.shapes import Shape, ShapeError
 
 Array = NDArray[Any]
 
@@ -32,9 +32,9 @@ def from_python_integers(indices: Array) -> Array:
 def mismatched_indices(shape: Shape, indices_shape: Shape, axis: int) -> Exception:
     """Why indices cannot be used along an axis. The types are those of NumPy's errors."""
     if len(shape) != len(indices_shape):
-        return shape_error(
-            "`indices` and `arr` must have the same number of dimensions",
-            f"`arr` has shape {shape}, once flattened if axis is None; `indices` {indices_shape}.",
+        return ShapeError(
+            "`indices` and `arr` must have the same number of dimensions, not the shapes "
+            f"{indices_shape} and {shape}"
         )
     return IndexError(
         f"shape mismatch: indices {indices_shape} cannot be broadcast against {shape} on the axes "
