@@ -9,7 +9,7 @@ PACKAGE := $(wildcard $(addprefix pyx/stridewise/*., py pyi pyx pxd pxi))
 C_FILES := $(KERNELS) tests/c/check.c benchmarks/limits.c
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test test-large fuzz bench lint format clean test-strict test-clang test-serial \
+.PHONY: demo test test-large fuzz bench scaling lint format clean test-strict test-clang test-serial \
 	test-sanitized fuzz-sanitized test-kernels test-aarch64 test-old-x86
 
 $(VENV)/.tools: pyproject.toml
@@ -36,6 +36,9 @@ test-large: $(INSTALLED)
 
 fuzz: $(INSTALLED)
 	$(BIN)/python -m tests.fuzz --seconds $(FUZZ_SECONDS) $(addprefix --seed=,$(FUZZ_SEED))
+
+scaling: $(INSTALLED)
+	$(BIN)/python -m benchmarks.scaling $(ARGS)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.run $(ARGS)

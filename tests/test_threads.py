@@ -280,6 +280,20 @@ def test_cgroup_limits(tmp_path, files):
     assert _process.usable_memory(str(tmp_path)) == 1 << 20
 
 
+@needs_openmp
+@pytest.mark.parametrize("cores", [2, 64])
+def test_simulated_cores_give_the_same_results(cores):
+    expected = digest(sw)
+    _core.simulate({"round_trip": 0, "per_member": 10**12, "wake_call": 0, "wake_delay": 0})
+    try:
+        with settings(threads=cores):
+            start = _core.simulated_nanoseconds()
+            assert digest(sw) == expected
+            assert _core.simulated_nanoseconds() - start > 10**12 * (cores - 1)
+    finally:
+        _core.simulate(None)
+
+
 def test_the_instruction_set_can_be_capped():
     assert "set: baseline (" in run("sw.show_config()", STRIDEWISE_ISA="baseline")
     assert "must be one of" in run("", check=False, STRIDEWISE_ISA="sse9")

@@ -18,6 +18,13 @@ cdef extern from "stridewise/api.h" nogil:
     size_t sw_memory_limit()
     void sw_memory_release()
 
+cdef extern from "stridewise/runtime/simulation.h" nogil:
+    ctypedef struct sw_team_costs:
+        int64_t round_trip, per_member, wake_call, wake_delay
+    void sw_simulate(const sw_team_costs *costs)
+    int64_t sw_simulated_now()
+    int64_t sw_time_empty_job(bint waits)
+
 cdef tuple ISA_NAMES = ("baseline", "avx2", "avx512")
 
 
@@ -31,6 +38,22 @@ def use_isa(name):
 def insist_on_teams(insist):
     """Lets tests reach the threaded paths with small arrays."""
     sw_insist_on_teams(insist)
+
+
+def simulate(costs):
+    """Runs teams on simulated cores, at the costs in this dictionary, until it is given None."""
+    cdef sw_team_costs given
+    if costs is not None:
+        given = costs
+    sw_simulate(NULL if costs is None else &given)
+
+
+def simulated_nanoseconds():
+    return sw_simulated_now()
+
+
+def time_empty_job(waits):
+    return sw_time_empty_job(waits)
 
 
 def dismiss_workers():

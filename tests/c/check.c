@@ -1,5 +1,7 @@
-/* Checks the kernels without Python, so that they can run under an emulator: each engine against a
- * plain loop, and each allocation failing in turn. Link with -Wl,--wrap=malloc. */
+/* Checks each family of kernels against a plain loop, and with each allocation failing in turn.
+ * Link with -Wl,--wrap=malloc. An argument sets the number of trials. */
+#include "check.h"
+
 #include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,8 +15,6 @@
 #include "stridewise/runtime/memory.h"
 #include "stridewise/runtime/team.h"
 
-#define CHECK(condition) check(condition, #condition, __LINE__)
-
 enum { MOST_ITEMS = 1 << 17, TRIALS = 300, UNTOUCHED = 0x5a };
 
 static int trial;
@@ -25,9 +25,9 @@ static int64_t stored[MOST_ITEMS], indices[MOST_ITEMS], moved[MOST_ITEMS];
 void *__real_malloc(size_t bytes);
 void *__wrap_malloc(size_t bytes) { return allocations_left-- == 0 ? NULL : __real_malloc(bytes); }
 
-static void check(bool holds, const char *text, int line) {
+void check(bool holds, const char *text, const char *file, int line) {
     if (holds) return;
-    printf("line %d, trial %d, %s: %s\n", line, trial, sw_supported_isa(sw_isa_level), text);
+    printf("%s:%d, trial %d, %s: %s\n", file, line, trial, sw_supported_isa(sw_isa_level), text);
     exit(1);
 }
 
@@ -177,14 +177,19 @@ static void check_failed_allocations(void) {
     }
 }
 
-int main(void) {
-    sw_memory_init(0, true);
+int main(int count, char **arguments) {
+    const int trials = count > 1 ? atoi(arguments[1]) : TRIALS;
     sw_parallel_init(0);
+    sw_memory_init(16 * SW_LEAST_KEPT_BYTES, true);
+    check_runtime();
+    /* With nothing kept, every block comes from malloc, where it can be made to fail. */
+    sw_memory_release();
+    sw_memory_init(0, true);
     sw_insist_on_teams(true);
     for (int level = 0; sw_supported_isa(level); level++) {
         sw_dispatch_init(level);
-        for (trial = 0; trial < TRIALS; trial++) {
-            sw_set_threads(1 + trial / 8 % 2);
+        for (trial = 0; trial < trials; trial++) {
+            sw_set_threads(1 + trial / 8 % 3);
             check_random_matrix();
         }
         check_failed_allocations();

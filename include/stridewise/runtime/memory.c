@@ -45,11 +45,14 @@ static _Atomic size_t known_limit;
 static void take_lock(void) { pthread_mutex_lock(&lock); }
 static void drop_lock(void) { pthread_mutex_unlock(&lock); }
 
+__attribute__((constructor)) static void guard_forks(void) {
+    pthread_atfork(take_lock, drop_lock, drop_lock);
+}
+
 void sw_memory_init(size_t most_kept, bool huge_pages) {
     most_kept_bytes = most_kept;
     sw_memory_limit();
     huge_pages_wanted = huge_pages;
-    pthread_atfork(take_lock, drop_lock, drop_lock);
 }
 
 static header *header_of(void *block) { return (header *)block - 1; }

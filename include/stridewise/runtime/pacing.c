@@ -9,7 +9,7 @@ enum { DRAIN_DIVISOR = 4 };
 
 /* Each worker that is woken must be paid for with work: by one long job, or by many short ones. */
 int sw_paced_team(sw_pacing *pacing, int64_t now, double nanoseconds, int wanted, int awake) {
-    const int64_t drained = (now - LOAD(asked_at)) / DRAIN_DIVISOR;
+    const int64_t drained = sw_max(0, now - LOAD(asked_at)) / DRAIN_DIVISOR;
     const double work = (double)sw_max(0, LOAD(backlog) - drained) + nanoseconds;
     const double affordable = work / SW_WORK_PER_WAKE_NANOSECONDS;
     STORE(asked_at, now);

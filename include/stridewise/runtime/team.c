@@ -5,6 +5,7 @@
 
 #include "pacing.h"
 #include "shares.h"
+#include "simulation.h"
 #include "system.h"
 
 static atomic_int process_threads = 1, callers;
@@ -45,6 +46,9 @@ int sw_team_for(double nanoseconds) {
     const int other_callers = (int)sw_max(0, callers - 1);
     const int wanted = sw_useful_team(nanoseconds, sw_get_threads() - other_callers);
     if (wanted <= 1) return 1;
+    if (sw_simulating())
+        return sw_paced_team(&pacing, sw_simulated_now(), nanoseconds, wanted,
+                             sw_simulated_awake());
     return sw_paced_team(&pacing, sw_now(), nanoseconds, wanted, sw_workers_awake());
 }
 
@@ -68,12 +72,14 @@ static void take_claims(void *argument, int worker) {
     if (flags) team->raised |= flags;
 }
 
-/* Only the holder of the workers gets here, so one static copy of the shares is enough. */
+/* Only the holder of the workers gets here, so one static copy of each table is enough. */
 static void run_team(int size, ptrdiff_t count, sw_task *task, void *job) {
     static sw_share shares[SW_MAX_THREADS];
     static sw_claim reserved[SW_MAX_THREADS];
+    if (!sw_simulating()) size = (int)sw_min(size, sw_workers_start(sw_get_threads()));
     team_job team = {task, job, sw_divide(shares, size, count),
                      .reserved = insisting ? reserved : NULL};
+    if (sw_simulating()) return sw_simulate_team(&team.shares, task, job);
     for (int worker = 0; team.reserved && worker < size; worker++) {
         reserved[worker] = (sw_claim){.owner = worker};
         sw_claim_next(&team.shares, &reserved[worker]);
@@ -85,8 +91,7 @@ static void run_team(int size, ptrdiff_t count, sw_task *task, void *job) {
 
 void sw_parallel(int team, ptrdiff_t count, sw_task *task, void *job) {
     if (team > 1 && count > 1 && sw_workers_acquire()) {
-        const int available = sw_workers_start(sw_get_threads());
-        run_team((int)sw_min(sw_min(team, available), count), count, task, job);
+        run_team((int)sw_min(team, count), count, task, job);
         sw_workers_release();
     } else if (count) {
         task(job, 0, count, 0);

@@ -1,0 +1,89 @@
+#include "simulation.h"
+
+#include "pacing.h"
+#include "system.h"
+
+static bool simulating;
+static sw_team_costs costs;
+static int64_t time_saved;
+
+static struct member {
+    int64_t arrival, clock, sleep_at;
+    sw_claim claim;
+} members[SW_MAX_THREADS];
+
+void sw_simulate(const sw_team_costs *given) {
+    simulating = given;
+    if (given) costs = *given;
+    time_saved = 0;
+    memset(members, 0, sizeof members);
+}
+
+bool sw_simulating(void) { return simulating; }
+int64_t sw_simulated_now(void) { return sw_now() - time_saved; }
+
+int sw_simulated_awake(void) {
+    const int64_t now = sw_simulated_now();
+    int awake = 1;
+    for (int w = 1; w < SW_MAX_THREADS && members[w].sleep_at; w++)
+        awake += members[w].sleep_at > now;
+    return awake;
+}
+
+/* Sets each member's clock to the time at which it can take its first claim. */
+static void assemble(int team, int64_t start) {
+    const int64_t invited = start + costs.per_member * (team - 1);
+    for (int w = 0; w < team; w++) {
+        struct member *member = &members[w];
+        if (w == 0) {
+            member->clock = invited;
+        } else if (member->sleep_at > start) {
+            member->clock = invited + costs.round_trip / 2;
+        } else {
+            struct member *waker = &members[(w - 1) / SW_WAKE_FAN_OUT];
+            waker->clock += costs.wake_call;
+            member->clock = waker->clock + costs.wake_delay;
+        }
+        member->arrival = member->clock;
+        member->claim = (sw_claim){.owner = w};
+    }
+}
+
+static int earliest_member(int team) {
+    int earliest = 0;
+    for (int w = 1; w < team; w++)
+        if (members[w].clock < members[earliest].clock) earliest = w;
+    return earliest;
+}
+
+void sw_simulate_team(const sw_shares *shares, sw_task *task, void *job) {
+    assemble(shares->team, sw_simulated_now());
+    int64_t finish = 0;
+    for (;;) {
+        const int w = earliest_member(shares->team);
+        struct member *member = &members[w];
+        if (!sw_claim_next(shares, &member->claim)) break;
+        const int64_t before = sw_now();
+        task(job, member->claim.begin, member->claim.end, w);
+        member->clock += sw_now() - before;
+        finish = sw_max(finish, member->clock);
+    }
+    for (struct member *member = members + 1; member < members + shares->team; member++)
+        member->sleep_at = sw_spin_deadline(member->clock, member->clock - member->arrival,
+                                            sw_max(0, member->sleep_at - member->arrival));
+    time_saved = sw_now() - (finish + costs.round_trip / 2);
+}
+
+static void do_nothing(void *job, int worker) {}
+
+int64_t sw_time_empty_job(bool waits) {
+    if (!sw_workers_acquire()) return -1;
+    int64_t time = -1;
+    if (sw_workers_start(2) > 1) {
+        const int64_t start = sw_now();
+        sw_workers_run(2, do_nothing, NULL, waits);
+        time = sw_now() - start;
+    }
+    sw_workers_release();
+    return time;
+}
