@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 1200
 
 KERNELS := $(shell find include -type f)
 PACKAGE := $(wildcard $(addprefix pyx/stridewise/*., py pyi pyx pxd pxi))
-C_FILES := $(KERNELS) tests/c/check.c benchmarks/limits.c
+C_FILES := $(KERNELS) $(wildcard tests/c/*) benchmarks/limits.c
 INSTALLED := $(VENV)/.installed
 
 .PHONY: demo test test-large fuzz bench scaling lint format clean test-strict test-clang test-serial \
@@ -80,7 +80,7 @@ test-sanitized: build/sanitized/.built
 fuzz-sanitized: build/sanitized/.built
 	$(SANITIZED) STRIDEWISE_CACHE_MB=0 $(BIN)/python -m tests.fuzz --seconds $(FUZZ_SECONDS) $(addprefix --seed=,$(FUZZ_SEED))
 
-CHECK_FLAGS := -O2 -Wall -Werror -fopenmp -Iinclude -Wl,--wrap=malloc tests/c/check.c
+CHECK_FLAGS := -O2 -Wall -Werror -fopenmp -Iinclude -Wl,--wrap=malloc tests/c/*.c
 
 test-kernels: build/strict/.built
 	$(CC) $(CHECK_FLAGS) $$(find build/strict/temp/*/include -name '*.o') -lm -o build/check

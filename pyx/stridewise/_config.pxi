@@ -18,6 +18,9 @@ cdef extern from "stridewise/api.h" nogil:
     size_t sw_memory_limit()
     void sw_memory_release()
 
+cdef extern from "stridewise/runtime/borrowed.h" nogil:
+    void sw_borrow_team(void *parallel, int size)
+
 cdef extern from "stridewise/runtime/simulation.h" nogil:
     ctypedef struct sw_team_costs:
         int64_t round_trip, per_member, wake_call, wake_delay
@@ -38,6 +41,14 @@ def use_isa(name):
 def insist_on_teams(insist):
     """Lets tests reach the threaded paths with small arrays."""
     sw_insist_on_teams(insist)
+
+
+def borrow_team(size_t parallel, int size):
+    """Runs this thread's calls on its pool in the libgomp whose GOMP_parallel is at that address.
+
+    A size of 0 ends the loan.
+    """
+    sw_borrow_team(<void *>parallel, size if parallel else 0)
 
 
 def simulate(costs):

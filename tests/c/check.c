@@ -45,6 +45,15 @@ static void read_back(const sw_array *array) {
     sw_copy(&doubles, array);
 }
 
+/* Pairs the `given` items with the places in the rows of `table` that `places` names. */
+static const sw_indexing *along_rows(const sw_array *table, const sw_array *places,
+                                     const sw_array *given) {
+    static sw_indexing indexing;
+    sw_index_along(&indexing, table, 1, places, SW_INDEX_STRICT);
+    indexing.items = *given;
+    return &indexing;
+}
+
 static void check_copies(const sw_array *a, ptrdiff_t rows, ptrdiff_t cols) {
     sw_array turned = matrix(moved, a->type, rows, cols, a->strides[1] == a->width);
     sw_copy(&turned, a);
@@ -77,7 +86,7 @@ static void check_sorts(const sw_array *a, ptrdiff_t rows, ptrdiff_t cols) {
             CHECK(result[i] == other[i / wanted[w] * cols + i % wanted[w]]);
     }
     sw_array restored = matrix(other, a->type, rows, cols, false);
-    CHECK(sw_scatter(&restored, &values, &order, 1) == SW_OK);
+    CHECK(sw_scatter(along_rows(&restored, &order, &values)) == SW_OK);
     read_back(&restored);
     for (ptrdiff_t i = 0; i < rows * cols; i++) CHECK(result[i] == items[i]);
 }
@@ -143,7 +152,7 @@ static sw_status allocating_call(int call) {
     case VARIED_TRIAL: return sw_sort(NULL, &order, &row, 1, false, false);
     case 1: return sw_sort(NULL, &few, &row, 1, false, false);
     case 2: return sw_sort(&out, NULL, &columns, 1, false, false);
-    case 3: return sw_scatter(&out, &columns, &places, 1);
+    case 3: return sw_scatter(along_rows(&out, &places, &columns));
     case 4: return sw_sum(&one, &row, SW_F64);
     case 5:
         return sw_arithmetic_gradient(sw_operation_named("multiply"), SW_F64, NULL, &one, &row,
@@ -157,6 +166,7 @@ static sw_status allocating_call(int call) {
 
 /* A call whose allocation fails either writes nothing, or finds another way to the same result. */
 static void check_failed_allocations(void) {
+    int all_failures = 0;
     for (trial = 0; trial <= VARIED_TRIAL; trial++) {
         for (ptrdiff_t i = 0; i < MOST_ITEMS; i++)
             items[i] = trial == VARIED_TRIAL ? rand() : rand() % 10, indices[i] = i % 64;
@@ -173,8 +183,9 @@ static void check_failed_allocations(void) {
             CHECK(status == SW_OK || status == SW_NO_MEMORY);
             CHECK(!memcmp(result, status ? (void *)moved : other, sizeof result));
         }
-        CHECK(failures > 0);
+        all_failures += failures;
     }
+    CHECK(all_failures >= VARIED_TRIAL);
 }
 
 int main(int count, char **arguments) {

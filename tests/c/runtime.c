@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "stridewise/runtime/borrowed.h"
 #include "stridewise/runtime/memory.h"
 #include "stridewise/runtime/pacing.h"
 #include "stridewise/runtime/team.h"
@@ -114,10 +115,46 @@ static void check_whole_teams(void) {
     sw_insist_on_teams(false);
 }
 
+typedef struct {
+    void (*body)(void *);
+    void *data;
+} region;
+
+static void *run_body(void *argument) {
+    const region *lent = argument;
+    lent->body(lent->data);
+    CHECK(fegetround() == FE_TONEAREST);
+    return NULL;
+}
+
+/* Stands in for libgomp. The caller comes last, so the lent threads find all the work. */
+static void lend_threads(void (*body)(void *), void *data, unsigned threads, unsigned flags) {
+    CHECK(threads == LARGEST_TEAM);
+    const int rounding = fegetround();
+    fesetround(FE_TONEAREST);
+    region lent = {body, data};
+    for (unsigned i = 1; i < threads; i++) {
+        pthread_t thread;
+        CHECK(!pthread_create(&thread, NULL, run_body, &lent));
+        pthread_join(thread, NULL);
+    }
+    fesetround(rounding);
+    body(data);
+}
+
+static void check_borrowed_team(void) {
+    sw_borrow_team(lend_threads, LARGEST_TEAM);
+    fesetround(FE_UPWARD);
+    CHECK(run_job(3, MOST_ITEMS).items_done_by[1] == MOST_ITEMS);
+    fesetround(FE_TONEAREST);
+    sw_borrow_team(NULL, 0);
+}
+
 void check_runtime(void) {
     check_team_sizes();
     check_spin_times();
     sw_set_threads(LARGEST_TEAM);
     check_callers_at_once();
     check_whole_teams();
+    check_borrowed_team();
 }

@@ -56,19 +56,19 @@ static int earliest_member(int team) {
     return earliest;
 }
 
-void sw_simulate_team(const sw_shares *shares, sw_task *task, void *job) {
-    assemble(shares->team, sw_simulated_now());
+void sw_simulate_team(sw_shares shares, sw_task *task, void *job) {
+    assemble(shares.team, sw_simulated_now());
     int64_t finish = 0;
     for (;;) {
-        const int w = earliest_member(shares->team);
+        const int w = earliest_member(shares.team);
         struct member *member = &members[w];
-        if (!sw_claim_next(shares, &member->claim)) break;
+        if (!sw_claim_next(&shares, &member->claim)) break;
         const int64_t before = sw_now();
         task(job, member->claim.begin, member->claim.end, w);
         member->clock += sw_now() - before;
         finish = sw_max(finish, member->clock);
     }
-    for (struct member *member = members + 1; member < members + shares->team; member++)
+    for (struct member *member = members + 1; member < members + shares.team; member++)
         member->sleep_at = sw_spin_deadline(member->clock, member->clock - member->arrival,
                                             sw_max(0, member->sleep_at - member->arrival));
     time_saved = sw_now() - (finish + costs.round_trip / 2);

@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <pthread.h>
 
+#include "borrowed.h"
 #include "pacing.h"
 #include "shares.h"
 #include "simulation.h"
@@ -46,6 +47,7 @@ int sw_team_for(double nanoseconds) {
     const int other_callers = (int)sw_max(0, callers - 1);
     const int wanted = sw_useful_team(nanoseconds, sw_get_threads() - other_callers);
     if (wanted <= 1) return 1;
+    if (sw_borrowed_size()) return (int)sw_min(wanted, sw_borrowed_size());
     if (sw_simulating())
         return sw_paced_team(&pacing, sw_simulated_now(), nanoseconds, wanted,
                              sw_simulated_awake());
@@ -72,26 +74,34 @@ static void take_claims(void *argument, int worker) {
     if (flags) team->raised |= flags;
 }
 
-/* Only the holder of the workers gets here, so one static copy of each table is enough. */
-static void run_team(int size, ptrdiff_t count, sw_task *task, void *job) {
-    static sw_share shares[SW_MAX_THREADS];
-    static sw_claim reserved[SW_MAX_THREADS];
-    if (!sw_simulating()) size = (int)sw_min(size, sw_workers_start(sw_get_threads()));
-    team_job team = {task, job, sw_divide(shares, size, count),
-                     .reserved = insisting ? reserved : NULL};
-    if (sw_simulating()) return sw_simulate_team(&team.shares, task, job);
-    for (int worker = 0; team.reserved && worker < size; worker++) {
-        reserved[worker] = (sw_claim){.owner = worker};
-        sw_claim_next(&team.shares, &reserved[worker]);
+/* Only the holder of the workers uses these. */
+static sw_share shares[SW_MAX_THREADS];
+static sw_claim first_claims[SW_MAX_THREADS];
+
+static const sw_claim *reserve_first_claims(const sw_shares *divided) {
+    for (int worker = 0; worker < divided->team; worker++) {
+        first_claims[worker] = (sw_claim){.owner = worker};
+        sw_claim_next(divided, &first_claims[worker]);
     }
+    return first_claims;
+}
+
+static void run_team(int size, ptrdiff_t count, sw_task *task, void *job) {
+    const bool borrows = sw_borrowed_size() && !insisting;
+    if (!borrows) size = (int)sw_min(size, sw_workers_start(sw_get_threads()));
+    team_job team = {task, job, .shares = sw_divide(shares, size, count)};
+    if (insisting) team.reserved = reserve_first_claims(&team.shares);
     fegetenv(&team.environment);
-    sw_workers_run(size, take_claims, &team, team.reserved);
+    if (borrows) sw_borrowed_run(size, take_claims, &team);
+    else sw_workers_run(size, take_claims, &team, team.reserved);
     if (team.raised) feraiseexcept(team.raised);
 }
 
 void sw_parallel(int team, ptrdiff_t count, sw_task *task, void *job) {
     if (team > 1 && count > 1 && sw_workers_acquire()) {
-        run_team((int)sw_min(team, count), count, task, job);
+        const int size = (int)sw_min(team, count);
+        if (sw_simulating()) sw_simulate_team(sw_divide(shares, size, count), task, job);
+        else run_team(size, count, task, job);
         sw_workers_release();
     } else if (count) {
         task(job, 0, count, 0);

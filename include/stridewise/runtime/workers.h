@@ -1,4 +1,4 @@
-/* The process's one set of worker threads, and the only code that uses OpenMP.
+/* The process's one set of worker threads.
  *
  * The workers live in one long parallel region, which a thread of ours hosts. Between jobs they
  * spin for a moment and then sleep. A caller invites them to a job and starts on it at once. When
