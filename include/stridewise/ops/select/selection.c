@@ -1,0 +1,346 @@
+/* A short row is encoded whole, and quickselect places the ranks. A long row is read only once,
+ * after Floyd and Rivest: a sample shows between which two keys each rank must lie, and one pass
+ * counts the keys below that bracket and keeps the few inside it. Quickselect then runs on those.
+ * Should the sample have misled, the counts show it, and the row is treated as a short one. */
+#include "selection.h"
+
+#include <math.h>
+
+#include "stridewise/ops/sort/parallel_quicksort.h"
+#include "stridewise/ops/sort/piece.h"
+#include "stridewise/runtime/memory.h"
+#include "stridewise/runtime/team.h"
+
+enum {
+    /* The sample of a shorter row costs more than its brackets save. */
+    LEAST_SAMPLED_ITEMS = 8192,
+    /* Keys are encoded this many bytes at a time, and sifted while the next are on their way. */
+    CHUNK_BYTES = 2048,
+    /* A thread gathers this much for a bracket before it takes room in the shared array. */
+    PENDING_BYTES = 4096,
+    /* Fewer keys than this are placed by one thread before a team could share them out. */
+    LEAST_SHARED_KEYS = 1 << 16,
+    /* Ranks this close would end in the same sorting network, so they are placed together. */
+    NEAR_RANKS = 64,
+};
+
+/* A bracket reaches this many standard deviations to each side of a rank's place in the sample, so
+ * that a few rows in ten thousand are missed. */
+static const double DEVIATIONS = 3.5;
+/* A bracket has room for this many times the keys that the sample leads one to expect. */
+static const double ROOM_FACTOR = 1.75;
+
+static int team_for_keys(const sw_selection *row, ptrdiff_t keys) {
+    return keys >= LEAST_SHARED_KEYS ? row->team : 1;
+}
+
+/* Puts the keys of these ranks in their places. The first of `keys` has rank `first`. */
+static void quickselect(const sw_selection *row, char *keys, ptrdiff_t first, ptrdiff_t count,
+                        sw_ranks ranks) {
+    const ptrdiff_t width = row->coding->key_width, *rank = ranks.rank;
+    if (!ranks.count) return;
+    ptrdiff_t begin = ranks.count / 2, end = begin + 1;
+    while (begin && rank[begin] - rank[begin - 1] <= NEAR_RANKS) begin--;
+    while (end < ranks.count && rank[end] - rank[end - 1] <= NEAR_RANKS) end++;
+    const ptrdiff_t from = rank[begin] - first, to = rank[end - 1] + 1 - first;
+    sw_sort_words(keys, width, count, from, to, team_for_keys(row, count));
+    quickselect(row, keys, first, from, (sw_ranks){rank, begin});
+    quickselect(row, keys + to * width, first + to, count - to,
+                (sw_ranks){rank + end, ranks.count - end});
+}
+
+/* Passes over the row. */
+
+typedef struct {
+    sw_selection *row;
+    _Atomic ptrdiff_t nan_count;
+    _Atomic int64_t nan_key;
+} pass_job;
+
+static void add_nans(sw_nans *sum, sw_nans more) {
+    *sum = (sw_nans){sum->count + more.count, sw_max(sum->key, more.key)};
+}
+
+static void publish_nans(pass_job *job, sw_nans nans) {
+    if (!nans.count) return;
+    job->nan_count += nans.count;
+    int64_t seen = job->nan_key;
+    while (seen < nans.key && !atomic_compare_exchange_weak(&job->nan_key, &seen, nans.key)) {
+    }
+}
+
+static ptrdiff_t chunk_items(const sw_coding *coding) { return CHUNK_BYTES / coding->key_width; }
+
+static sw_nans encode_chunk(void *keys, const sw_selection *row, ptrdiff_t first, ptrdiff_t count) {
+    return sw_key_loops_for(row->coding)
+        ->encode(keys, row->items + first * row->coding->item_width, count, row->coding);
+}
+
+/* Runs a task over the chunks of the row, and notes the NaN that it met. */
+static void pass_over(sw_selection *row, sw_task *task) {
+    pass_job job = {row, 0, INT64_MIN};
+    sw_parallel(row->team, sw_ceil_div(row->count, chunk_items(row->coding)), task, &job);
+    row->nans = (sw_nans){job.nan_count, job.nan_key};
+}
+
+static void encode_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t end, int worker) {
+    pass_job *job = argument;
+    const sw_selection *row = job->row;
+    const ptrdiff_t size = chunk_items(row->coding);
+    sw_nans nans = {0, INT64_MIN};
+    for (; chunk < end; chunk++)
+        add_nans(&nans, encode_chunk(row->bracket[0].keys + chunk * CHUNK_BYTES, row, chunk * size,
+                                     sw_min(size, row->count - chunk * size)));
+    publish_nans(job, nans);
+}
+
+static void open_bracket(sw_bracket *bracket, char *keys, ptrdiff_t room, ptrdiff_t between) {
+    bracket->keys = keys;
+    bracket->room = room;
+    atomic_init(&bracket->below, 0);
+    atomic_init(&bracket->at_low, 0);
+    atomic_init(&bracket->between, between);
+    atomic_init(&bracket->at_high, 0);
+}
+
+static ptrdiff_t bytes_for_keys(ptrdiff_t count, const sw_coding *coding) {
+    return count * coding->key_width + SW_LINE_BYTES;
+}
+
+/* Makes one bracket that keeps every key. */
+static sw_status keep_whole_row(sw_selection *row) {
+    const ptrdiff_t bytes = bytes_for_keys(row->count, row->coding);
+    char *keys = row->scratch;
+    if (bytes > row->scratch_bytes && !(keys = row->allocated = sw_allocate((size_t)bytes)))
+        return SW_NO_MEMORY;
+    row->brackets = 1;
+    open_bracket(row->bracket, keys, row->count, row->count);
+    if (row->team == 1 && row->count < LEAST_SAMPLED_ITEMS)
+        row->nans = encode_chunk(keys, row, 0, row->count);
+    else pass_over(row, encode_chunks);
+    return SW_OK;
+}
+
+/* What one thread has found for a bracket, and not yet added to it. */
+typedef struct {
+    _Alignas(SW_LINE_BYTES) char keys[PENDING_BYTES + CHUNK_BYTES + SW_LINE_BYTES];
+    ptrdiff_t count, below, at_low, at_high;
+} pending_keys;
+
+/* Counts the pending keys that are at an end of the bracket, and hands it the others. */
+static void flush(sw_bracket *bracket, pending_keys *pending, const sw_coding *coding) {
+    sw_tally tally = {pending->count, 0};
+    if (bracket->low < bracket->high)
+        tally = sw_key_loops_for(coding)->sift(pending->keys, pending->keys, pending->count,
+                                               bracket->low + 1, bracket->high - 1);
+    pending->at_low += tally.below;
+    pending->at_high += pending->count - tally.below - tally.inside;
+    pending->count = 0;
+    if (!tally.inside) return;
+    const ptrdiff_t place = atomic_fetch_add(&bracket->between, tally.inside);
+    if (place + tally.inside <= bracket->room)
+        memcpy(bracket->keys + place * coding->key_width, pending->keys,
+               (size_t)(tally.inside * coding->key_width));
+}
+
+static void sift_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t end, int worker) {
+    pass_job *job = argument;
+    sw_selection *row = job->row;
+    const sw_coding *coding = row->coding;
+    const ptrdiff_t size = chunk_items(coding);
+    const int brackets = row->brackets;
+    _Alignas(SW_LINE_BYTES) char keys[CHUNK_BYTES];
+    pending_keys pending[SW_MOST_BRACKETS];
+    for (pending_keys *own = pending; own < pending + brackets; own++)
+        own->count = own->below = own->at_low = own->at_high = 0;
+    sw_nans nans = {0, INT64_MIN};
+    for (; chunk < end; chunk++) {
+        const ptrdiff_t count = sw_min(size, row->count - chunk * size);
+        add_nans(&nans, encode_chunk(keys, row, chunk * size, count));
+        for (int b = 0; b < brackets; b++) {
+            pending_keys *own = &pending[b];
+            const sw_tally tally =
+                sw_key_loops_for(coding)->sift(own->keys + own->count * coding->key_width, keys,
+                                               count, row->bracket[b].low, row->bracket[b].high);
+            own->below += tally.below;
+            own->count += tally.inside;
+            if (own->count * coding->key_width > PENDING_BYTES)
+                flush(&row->bracket[b], own, coding);
+        }
+    }
+    for (int b = 0; b < brackets; b++) {
+        flush(&row->bracket[b], &pending[b], coding);
+        row->bracket[b].below += pending[b].below;
+        row->bracket[b].at_low += pending[b].at_low;
+        row->bracket[b].at_high += pending[b].at_high;
+    }
+    publish_nans(job, nans);
+}
+
+/* Brackets from a sample. */
+
+/* A bracket narrows with the square root of the sample. At this size, drawing the sample costs
+ * about as much as selecting among the keys that a bracket keeps. */
+static ptrdiff_t sample_size(ptrdiff_t count) {
+    const ptrdiff_t size = (ptrdiff_t)1 << (2 * sw_bit_length((uint64_t)count) / 3 - 1);
+    return sw_min(size, 1 << 24);
+}
+
+/* How far a rank's place in a sample may stray, if this share of the items lies below the rank. */
+static ptrdiff_t margin(ptrdiff_t sampled, double share) {
+    return (ptrdiff_t)(DEVIATIONS * sqrt((double)sampled * share * (1 - share)) + DEVIATIONS);
+}
+
+/* The room for a bracket that spans `span` steps of the sample. */
+static ptrdiff_t room_for(ptrdiff_t span, ptrdiff_t count) {
+    return (ptrdiff_t)(ROOM_FACTOR * ((double)span + 2 * DEVIATIONS) *
+                       (double)(count / sample_size(count)));
+}
+
+ptrdiff_t sw_selection_bytes(ptrdiff_t count, ptrdiff_t ranks, const sw_coding *coding) {
+    if (count < LEAST_SAMPLED_ITEMS) return bytes_for_keys(count, coding);
+    const ptrdiff_t widest = room_for(2 * margin(sample_size(count), 0.5) + 1, count);
+    return bytes_for_keys(sw_min(count, sw_min(ranks, SW_MOST_BRACKETS) * widest), coding);
+}
+
+double sw_selection_nanoseconds(ptrdiff_t count, const sw_coding *coding) {
+    const double per_byte = count < LEAST_SAMPLED_ITEMS ? 0.06 : 0.03, per_row = 60;
+    return per_row + per_byte * (double)count * (double)coding->key_width;
+}
+
+/* The sample is drawn in groups of this many, so that their misses of the cache overlap. */
+enum { DRAWN_AT_ONCE = 128 };
+
+SW_INLINE void draw(char *drawn, const sw_selection *row, ptrdiff_t first, ptrdiff_t width) {
+    for (int i = 0; i < DRAWN_AT_ONCE; i++)
+        sw_copy_item(drawn + i * width,
+                     row->items + sw_sample_position((int)first + i, row->count) * width, width);
+}
+
+static void draw_groups(void *argument, ptrdiff_t group, ptrdiff_t end, int worker) {
+    pass_job *job = argument;
+    const sw_selection *row = job->row;
+    const sw_coding *coding = row->coding;
+    _Alignas(SW_LINE_BYTES) char drawn[DRAWN_AT_ONCE * sizeof(int64_t)];
+    sw_nans nans = {0, INT64_MIN};
+    for (ptrdiff_t first = group * DRAWN_AT_ONCE; group < end; group++, first += DRAWN_AT_ONCE) {
+        SW_WITH_WIDTH(coding->item_width, draw, drawn, row, first);
+        char *keys = row->scratch + first * coding->key_width;
+        add_nans(&nans, sw_key_loops_for(coding)->encode(keys, drawn, DRAWN_AT_ONCE, coding));
+    }
+    publish_nans(job, nans);
+}
+
+/* Lists the first and the last place of each bracket in a sample, of which `ranked` keys count.
+ * Places beyond the sample's ends stand for the least and the greatest key. Returns how many
+ * brackets there are, or 0 if they are too many. */
+static int list_edges(ptrdiff_t *edges, sw_ranks ranks, ptrdiff_t count, ptrdiff_t ranked) {
+    int brackets = 0;
+    for (ptrdiff_t i = 0; i < ranks.count; i++) {
+        const double share = ((double)ranks.rank[i] + 0.5) / (double)count;
+        const ptrdiff_t place = (ptrdiff_t)(share * (double)ranked), reach = margin(ranked, share);
+        const ptrdiff_t first = sw_max(place - reach, -1), last = sw_min(place + reach, ranked);
+        if (brackets && first <= edges[2 * brackets - 1]) {
+            edges[2 * brackets - 1] = sw_max(edges[2 * brackets - 1], last);
+            continue;
+        }
+        if (brackets == SW_MOST_BRACKETS) return 0;
+        edges[2 * brackets] = first;
+        edges[2 * brackets++ + 1] = last;
+    }
+    return brackets;
+}
+
+/* Shares out the scratch among the brackets. Returns false if it is too small for them. */
+static bool make_room(sw_selection *row, const ptrdiff_t *edges) {
+    ptrdiff_t used = 0;
+    for (int b = 0; b < row->brackets; b++) {
+        const ptrdiff_t room = room_for(edges[2 * b + 1] - edges[2 * b], row->count);
+        open_bracket(&row->bracket[b], row->scratch + used * row->coding->key_width, room, 0);
+        used += room;
+    }
+    return row->brackets && bytes_for_keys(used, row->coding) <= row->scratch_bytes;
+}
+
+/* Returns false if brackets would keep so much of the row that it is better kept whole. */
+static bool choose_brackets(sw_selection *row, sw_ranks ranks, bool skips_nans) {
+    const sw_coding *coding = row->coding;
+    const ptrdiff_t sampled = sample_size(row->count);
+    ptrdiff_t edges[2 * SW_MOST_BRACKETS];
+    row->brackets = list_edges(edges, ranks, row->count, sampled);
+    if (!make_room(row, edges)) return false;
+
+    pass_job job = {row, 0, INT64_MIN};
+    sw_parallel(row->team, sampled / DRAWN_AT_ONCE, draw_groups, &job);
+    const ptrdiff_t ranked = skips_nans ? sampled - job.nan_count : sampled;
+    if (ranked < sampled) {
+        row->brackets = list_edges(edges, ranks, row->count, ranked);
+        if (!make_room(row, edges)) return false;
+    }
+    const int count = 2 * row->brackets;
+    const int before = edges[0] < 0, after = edges[count - 1] == ranked;
+    quickselect(row, row->scratch, 0, sampled, (sw_ranks){edges + before, count - before - after});
+    const int64_t greatest = skips_nans ? coding->last_number : sw_greatest_key(coding);
+    for (int b = 0; b < row->brackets; b++) {
+        const ptrdiff_t first = edges[2 * b], last = edges[2 * b + 1];
+        row->bracket[b].low = first < 0 ? ~sw_greatest_key(coding)
+                                        : sw_get_key(row->scratch, first, coding->key_width);
+        row->bracket[b].high =
+            last == ranked ? greatest : sw_get_key(row->scratch, last, coding->key_width);
+    }
+    return true;
+}
+
+sw_status sw_read_row(sw_selection *row, sw_ranks ranks, bool skips_nans) {
+    row->allocated = NULL;
+    if (row->count < LEAST_SAMPLED_ITEMS || !choose_brackets(row, ranks, skips_nans))
+        return keep_whole_row(row);
+    pass_over(row, sift_chunks);
+    return SW_OK;
+}
+
+/* Ranks in brackets. */
+
+/* The rank of the first key that a bracket keeps. */
+static ptrdiff_t first_kept(const sw_bracket *bracket) { return bracket->below + bracket->at_low; }
+
+/* The bracket that can tell the key of this rank, or NULL. */
+static const sw_bracket *bracket_of(const sw_selection *row, ptrdiff_t rank) {
+    for (const sw_bracket *bracket = row->bracket; bracket < row->bracket + row->brackets;
+         bracket++)
+        if (bracket->between <= bracket->room && rank >= bracket->below &&
+            rank < first_kept(bracket) + bracket->between + bracket->at_high)
+            return bracket;
+    return NULL;
+}
+
+sw_status sw_place_ranks(sw_selection *row, sw_ranks ranks) {
+    for (ptrdiff_t i = 0; i < ranks.count; i++) {
+        if (bracket_of(row, ranks.rank[i])) continue;
+        const sw_status status = keep_whole_row(row);
+        if (status != SW_OK) return status;
+    }
+    const ptrdiff_t *next = ranks.rank, *const end = next + ranks.count;
+    while (next < end) {
+        const sw_bracket *bracket = bracket_of(row, *next);
+        const ptrdiff_t first = first_kept(bracket), count = bracket->between, *begin = next++;
+        if (*begin < first || *begin >= first + count) continue;
+        while (next < end && *next < first + count) next++;
+        quickselect(row, bracket->keys, first, count, (sw_ranks){begin, next - begin});
+    }
+    return SW_OK;
+}
+
+int64_t sw_key_at_rank(const sw_selection *row, ptrdiff_t rank) {
+    if (row->nans.count && rank == row->count - 1) return row->nans.key;
+    const sw_bracket *bracket = bracket_of(row, rank);
+    if (!bracket) return row->nans.key; /* only if the items have changed */
+    const ptrdiff_t place = rank - first_kept(bracket);
+    if (place < 0) return bracket->low;
+    if (place >= bracket->between) return bracket->high;
+    return sw_get_key(bracket->keys, place, row->coding->key_width);
+}
+
+void sw_end_selection(sw_selection *row) {
+    if (row->allocated) sw_free(row->allocated);
+}
