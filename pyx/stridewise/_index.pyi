@@ -11,7 +11,7 @@ _Item = TypeVar("_Item", bound=np.generic)
 _Mode: TypeAlias = Literal["raise", "wrap", "clip"]
 
 @overload
-def take(
+def take(  # type: ignore[overload-overlap]
     a: NDArray[_Item],
     indices: int | np.integer[Any],
     axis: None = None,

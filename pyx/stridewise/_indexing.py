@@ -78,5 +78,5 @@ def put_along_axis(a: Array, indices: Array, values: Array, axis: int | None) ->
 def add_at(a: Array, indices: Array, values: Any, axis: int) -> None:
     """NumPy may fail half-way, as on objects that cannot be added, so it works on a copy."""
     result = a.copy()
-    np.add.at(result, (*(slice(None),) * axis, indices), values)  # type: ignore[arg-type]
+    np.add.at(result, (*(slice(None),) * axis, indices), values)
     np.copyto(a, result)
