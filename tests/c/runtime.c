@@ -40,6 +40,19 @@ static void check_team_sizes(void) {
     CHECK(sw_paced_team(&pacing, 3 * (int64_t)SECOND + MILLISECOND, 40 * MICROSECOND, 10, 1) == 1);
 }
 
+static void check_crowding(void) {
+    sw_crowding crowding = {0};
+    sw_note_delay(&crowding, SECOND, 100 * MICROSECOND);
+    CHECK(sw_crowded_threads(&crowding, SECOND, MILLISECOND) == 0);
+    sw_note_delay(&crowding, SECOND, 4 * MILLISECOND);
+    sw_note_delay(&crowding, SECOND + 5 * MILLISECOND, 4 * MILLISECOND);
+    CHECK(sw_crowded_threads(&crowding, SECOND + 30 * MILLISECOND, MILLISECOND) == 2);
+    CHECK(sw_crowded_threads(&crowding, SECOND + 30 * MILLISECOND, 100 * MILLISECOND) == 0);
+    CHECK(sw_crowded_threads(&crowding, SECOND + 50 * MILLISECOND, MILLISECOND) == 0);
+    sw_note_delay(&crowding, SECOND + 60 * MILLISECOND, 4 * MILLISECOND);
+    CHECK(sw_crowded_threads(&crowding, SECOND + 60 * MILLISECOND, MILLISECOND) == 1);
+}
+
 static void check_spin_times(void) {
     CHECK(sw_spin_deadline(SECOND, 0, -MILLISECOND) == SECOND + 50 * MICROSECOND);
     CHECK(sw_spin_deadline(SECOND, 800 * MICROSECOND, 0) == SECOND + 100 * MICROSECOND);
@@ -152,6 +165,7 @@ static void check_borrowed_team(void) {
 
 void check_runtime(void) {
     check_team_sizes();
+    check_crowding();
     check_spin_times();
     sw_set_threads(LARGEST_TEAM);
     check_callers_at_once();

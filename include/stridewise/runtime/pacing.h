@@ -32,8 +32,19 @@ SW_INLINE int sw_useful_team(double nanoseconds, int threads) {
     return shares >= threads ? threads : shares >= 1 ? (int)shares : 1;
 }
 
-/* The team for a job that could use `wanted` threads, when `awake` of them need no waking. */
-int sw_paced_team(sw_pacing *pacing, int64_t now, double nanoseconds, int wanted, int awake);
+/* The team for a job, out of `threads`, when `awake` of them need no waking. */
+int sw_paced_team(sw_pacing *pacing, int64_t now, double nanoseconds, int threads, int awake);
+
+/* Counts the threads that have lately had to wait for a core. Zero is a valid start. */
+typedef struct {
+    _Atomic int64_t noted_at, threads;
+} sw_crowding;
+
+/* Tells of a thread that was ready to run but made no progress for `delay`. */
+void sw_note_delay(sw_crowding *crowding, int64_t now, int64_t delay);
+
+/* How many threads a job of this length should do without, since their cores are taken. */
+int sw_crowded_threads(const sw_crowding *crowding, int64_t now, double nanoseconds);
 
 /* When a thread that has just `worked` stops spinning and sleeps. It earns the time to spin by
  * working, and keeps what was `unspent` last time, so spinning adds little to the CPU time. */

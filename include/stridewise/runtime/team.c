@@ -44,14 +44,17 @@ void sw_insist_on_teams(bool insist) { insisting = insist; }
 int sw_team_for(double nanoseconds) {
     if (insisting) return sw_get_threads();
     if (nanoseconds < 2 * SW_LEAST_SHARE_NANOSECONDS || sw_workers_held()) return 1;
-    const int other_callers = (int)sw_max(0, callers - 1);
-    const int wanted = sw_useful_team(nanoseconds, sw_get_threads() - other_callers);
-    if (wanted <= 1) return 1;
-    if (sw_borrowed_size()) return (int)sw_min(wanted, sw_borrowed_size());
+    const int threads = sw_get_threads() - (int)sw_max(0, callers - 1);
+    if (threads <= 1) return 1;
+    if (sw_borrowed_size())
+        return sw_useful_team(nanoseconds, (int)sw_min(threads, sw_borrowed_size()));
     if (sw_simulating())
-        return sw_paced_team(&pacing, sw_simulated_now(), nanoseconds, wanted,
+        return sw_paced_team(&pacing, sw_simulated_now(), nanoseconds, threads,
                              sw_simulated_awake());
-    return sw_paced_team(&pacing, sw_now(), nanoseconds, wanted, sw_workers_awake());
+    const int64_t now = sw_now();
+    const int crowded = sw_crowded_threads(sw_workers_crowding(), now, nanoseconds);
+    return sw_paced_team(&pacing, now, nanoseconds, (int)sw_max(1, threads - crowded),
+                         sw_workers_awake());
 }
 
 typedef struct {

@@ -6,7 +6,6 @@
 #include <omp.h>
 #endif
 
-#include "pacing.h"
 #include "system.h"
 
 enum {
@@ -14,6 +13,8 @@ enum {
     APART = 2 * SW_LINE_BYTES,
     /* A spinning thread looks at the clock, and offers its core, once in this many turns. */
     TURNS_PER_CHECK = 256,
+    /* A worker that takes this many times as long as the caller has probably lost its core. */
+    MOST_UNEVEN_SHARE = 4,
     /* The host only starts the others and waits. */
     HOST_STACK_BYTES = 1 << 20,
 };
@@ -36,6 +37,7 @@ static _Alignas(APART) atomic_int sleepers, granted = SW_MAX_THREADS;
 static atomic_uint threads = 1; /* 0 while the host is starting them */
 static atomic_uint dismissed;
 static atomic_int caller_cpu;
+static sw_crowding crowding;
 static pthread_t host;
 static size_t worker_stack_bytes;
 static int thread_limit = 1;
@@ -48,15 +50,20 @@ SW_INLINE void pause_briefly(void) {
 #endif
 }
 
-/* Returns whether the state changed before the deadline. */
+/* Returns whether the state changed before the deadline. A thread that `yields` offers its core
+ * to others now and then, and so learns whether anybody else wants it. */
 static bool spin_while(atomic_uint *state, unsigned value, int64_t deadline, bool yields) {
     for (;;) {
         for (int turn = 0; turn < TURNS_PER_CHECK; turn++) {
             if (*state != value) return true;
             pause_briefly();
         }
-        if (sw_now() >= deadline) return false;
-        if (yields) sched_yield();
+        const int64_t before = sw_now();
+        if (before >= deadline) return false;
+        if (!yields) continue;
+        sched_yield();
+        const int64_t now = sw_now();
+        sw_note_delay(&crowding, now, now - before);
     }
 }
 
@@ -121,11 +128,15 @@ static void invite(int team, sw_work *work, void *job) {
     wake_children(0, team);
 }
 
-/* Sleeping frees the caller's core for a worker that has lost its own. */
-static void await_worker(struct seat *seat, int64_t sleep_at) {
+/* Waits for a worker, once the caller has done its own part between `start` and `end`. Sleeping
+ * frees the caller's core for a worker that has lost its own. */
+static void await_worker(struct seat *seat, int64_t start, int64_t end) {
     while (seat->state == INVITED) sched_yield();
-    if (!spin_while(&seat->state, WORKING, sleep_at, false) && change_state(seat, WORKING, AWAITED))
-        sw_sleep_while(&seat->state, AWAITED);
+    if (spin_while(&seat->state, WORKING, sw_spin_deadline(end, end - start, 0), false)) return;
+    const int64_t asleep_at = sw_now();
+    if (change_state(seat, WORKING, AWAITED)) sw_sleep_while(&seat->state, AWAITED);
+    const int64_t now = sw_now();
+    sw_note_delay(&crowding, now, now - asleep_at - MOST_UNEVEN_SHARE * (end - start));
 }
 
 void sw_workers_run(int team, sw_work *work, void *job, bool everyone) {
@@ -134,8 +145,8 @@ void sw_workers_run(int team, sw_work *work, void *job, bool everyone) {
     work(job, 0);
     for (int worker = 1; worker < team && !everyone; worker++)
         if (seats[worker].state == INVITED) change_state(&seats[worker], INVITED, IDLE);
-    const int64_t end = sw_now(), sleep_at = sw_spin_deadline(end, end - start, 0);
-    for (int worker = 1; worker < team; worker++) await_worker(&seats[worker], sleep_at);
+    const int64_t end = sw_now();
+    for (int worker = 1; worker < team; worker++) await_worker(&seats[worker], start, end);
 }
 
 static void announce(atomic_uint *word, unsigned value) {
@@ -221,6 +232,7 @@ void sw_workers_dismiss(void) {
 bool sw_workers_acquire(void) { return !atomic_exchange(&held, true); }
 void sw_workers_release(void) { atomic_store_explicit(&held, false, memory_order_release); }
 bool sw_workers_held(void) { return held; }
+const sw_crowding *sw_workers_crowding(void) { return &crowding; }
 int sw_workers_awake(void) { return (int)sw_max(1, (int)threads - sleepers); }
 
 int sw_workers_limit(void) { return (int)sw_min(thread_limit, granted); }

@@ -8,7 +8,7 @@
  * The caller is worker 0, and every count of threads here includes it. */
 #pragma once
 
-#include "stridewise/base/base.h"
+#include "pacing.h"
 
 enum {
     SW_MAX_THREADS = 1024,
@@ -32,6 +32,9 @@ void sw_workers_forget_refusal(void);
 
 /* How many threads could start on a job without being woken. */
 int sw_workers_awake(void);
+
+/* What the threads have seen of other programs on their cores. */
+const sw_crowding *sw_workers_crowding(void);
 
 /* One caller at a time holds the workers. Acquiring them fails rather than waits. */
 bool sw_workers_acquire(void);
