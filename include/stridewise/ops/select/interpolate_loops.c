@@ -3,10 +3,12 @@
  * pair of item and result types. */
 #include "interpolate_loops.h"
 
-#include "stridewise/move/cast_loops.h"
+#include "stridewise/move/convert.h"
 #include "stridewise/simd/vector.h"
 
 enum { LANES = SW_VECTOR_BYTES / sizeof(double) };
+
+_Static_assert((int)SW_MOST_INTERPOLATED <= SW_MOST_CONVERTED, "a block is converted in one call");
 
 typedef union {
     f64v vectors[SW_MOST_INTERPOLATED / LANES];
@@ -14,21 +16,11 @@ typedef union {
     char bytes[SW_MOST_INTERPOLATED * sizeof(double)];
 } block;
 
-static void widen(double *values, const char *items, ptrdiff_t count, sw_type type) {
-    float singles[SW_MOST_INTERPOLATED];
-    if (sw_is_half(type)) {
-        sw_cast_loops()->find(SW_F32, type)((char *)singles, items, count);
-        items = (char *)singles;
-        type = SW_F32;
-    }
-    sw_cast_loops()->find(SW_F64, type)((char *)values, items, count);
-}
-
 static void round_to(double *values, ptrdiff_t count, sw_type type) {
     if (type == SW_F64) return;
     block narrow;
-    sw_cast_loops()->find(type, SW_F64)(narrow.bytes, (char *)values, count);
-    widen(values, narrow.bytes, count, type);
+    sw_convert_few(&narrow, type, values, SW_F64, count);
+    sw_convert_few(values, SW_F64, &narrow, type, count);
 }
 
 /* The last vector is padded with zeros, which raise no floating-point flag. */
@@ -37,7 +29,7 @@ static void values_of(block *values, const void *keys, ptrdiff_t count, const sw
     values->vectors[(count - 1) / LANES] = (f64v){0};
     sw_key_loops_for(coding)->decode(coding->type == SW_F64 ? values->bytes : items.bytes, keys,
                                      count, coding);
-    if (coding->type != SW_F64) widen(values->values, items.bytes, count, coding->type);
+    if (coding->type != SW_F64) sw_convert_few(values, SW_F64, &items, coding->type, count);
 }
 
 /* Large values are halved before they are added, so that the sum cannot overflow, and small ones
@@ -115,7 +107,7 @@ static void interpolate(char *results, const void *lower, const void *upper, con
                 gaps.values[i] = (double)distance(lower, upper, i);
         step_from_nearer(&values, &above, &gaps, steps, count, type);
     }
-    sw_cast_loops()->find(type, SW_F64)(results, values.bytes, count);
+    sw_convert_few(results, type, &values, SW_F64, count);
 }
 
 SW_LOOPS_TABLE(interpolate) = {.interpolate = interpolate, .round = round_to};

@@ -59,24 +59,25 @@ static void OWN(decode)(char *restrict items, const void *restrict keys, ptrdiff
 }
 
 /* Sifts the first `count` keys of one vector. */
-SW_INLINE void OWN(sift_vector)(sw_tally *tally, WORD *dst, const WORD *keys, ptrdiff_t count,
+SW_INLINE void OWN(sift_vector)(sw_sifted *sifted, WORD *dst, const WORD *keys, ptrdiff_t count,
                                 WORDS low, WORDS high) {
     const u8v v = sw_load(keys);
     const uint32_t present = (uint32_t)((1ull << count) - 1);
     const uint32_t below = sw_above((u8v)low, v, WIDTH), above = sw_above(v, (u8v)high, WIDTH);
-    tally->below += __builtin_popcount(below & present);
-    tally->inside += sw_compress(dst + tally->inside, v, ~(below | above) & present, WIDTH);
+    sifted->below += __builtin_popcount(below & present);
+    sifted->inside += sw_compress(dst + sifted->inside, v, ~(below | above) & present, WIDTH);
 }
 
-static sw_tally OWN(sift)(void *dst, const void *keys, ptrdiff_t count, int64_t low, int64_t high) {
+static sw_sifted OWN(sift)(void *dst, const void *keys, ptrdiff_t count, int64_t low,
+                           int64_t high) {
     const WORD *from = keys;
     const WORDS lows = OWN(splat)(low), highs = OWN(splat)(high);
-    sw_tally tally = {0, 0};
+    sw_sifted sifted = {0, 0};
     SW_UNROLL_BY(2)
     for (; count >= LANES; count -= LANES, from += LANES)
-        OWN(sift_vector)(&tally, dst, from, LANES, lows, highs);
-    if (count) OWN(sift_vector)(&tally, dst, from, count, lows, highs);
-    return tally;
+        OWN(sift_vector)(&sifted, dst, from, LANES, lows, highs);
+    if (count) OWN(sift_vector)(&sifted, dst, from, count, lows, highs);
+    return sifted;
 }
 
 static ptrdiff_t OWN(mark_above)(uint64_t *bitmap, const void *keys, ptrdiff_t count,

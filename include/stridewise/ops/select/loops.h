@@ -21,7 +21,7 @@ typedef struct {
 /* How many keys lie below a range, and how many in it. */
 typedef struct {
     ptrdiff_t below, inside;
-} sw_tally;
+} sw_sifted;
 
 /* The room that is left in a dense array. */
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
     sw_nans (*encode)(void *keys, const char *items, ptrdiff_t count, const sw_coding *coding);
     void (*decode)(char *items, const void *keys, ptrdiff_t count, const sw_coding *coding);
     /* Copies the keys from `low` to `high`, both included, to `dst`, which may be `keys`. */
-    sw_tally (*sift)(void *dst, const void *keys, ptrdiff_t count, int64_t low, int64_t high);
+    sw_sifted (*sift)(void *dst, const void *keys, ptrdiff_t count, int64_t low, int64_t high);
     /* Sets the bits of the keys above `limit`, clears the others, and returns how many it set. */
     ptrdiff_t (*mark_above)(uint64_t *bitmap, const void *keys, ptrdiff_t count, int64_t limit);
     /* Encodes a matrix of `length` lines, and sorts each of its columns. Pitches are in bytes. */

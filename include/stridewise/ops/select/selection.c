@@ -129,18 +129,18 @@ typedef struct {
 
 /* Counts the pending keys that are at an end of the bracket, and hands it the others. */
 static void flush(sw_bracket *bracket, pending_keys *pending, const sw_coding *coding) {
-    sw_tally tally = {pending->count, 0};
+    sw_sifted sifted = {pending->count, 0};
     if (bracket->low < bracket->high)
-        tally = sw_key_loops_for(coding)->sift(pending->keys, pending->keys, pending->count,
-                                               bracket->low + 1, bracket->high - 1);
-    pending->at_low += tally.below;
-    pending->at_high += pending->count - tally.below - tally.inside;
+        sifted = sw_key_loops_for(coding)->sift(pending->keys, pending->keys, pending->count,
+                                                bracket->low + 1, bracket->high - 1);
+    pending->at_low += sifted.below;
+    pending->at_high += pending->count - sifted.below - sifted.inside;
     pending->count = 0;
-    if (!tally.inside) return;
-    const ptrdiff_t place = atomic_fetch_add(&bracket->between, tally.inside);
-    if (place + tally.inside <= bracket->room)
+    if (!sifted.inside) return;
+    const ptrdiff_t place = atomic_fetch_add(&bracket->between, sifted.inside);
+    if (place + sifted.inside <= bracket->room)
         memcpy(bracket->keys + place * coding->key_width, pending->keys,
-               (size_t)(tally.inside * coding->key_width));
+               (size_t)(sifted.inside * coding->key_width));
 }
 
 static void sift_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t end, int worker) {
@@ -159,11 +159,11 @@ static void sift_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t end, int work
         add_nans(&nans, encode_chunk(keys, row, chunk * size, count));
         for (int b = 0; b < brackets; b++) {
             pending_keys *own = &pending[b];
-            const sw_tally tally =
+            const sw_sifted sifted =
                 sw_key_loops_for(coding)->sift(own->keys + own->count * coding->key_width, keys,
                                                count, row->bracket[b].low, row->bracket[b].high);
-            own->below += tally.below;
-            own->count += tally.inside;
+            own->below += sifted.below;
+            own->count += sifted.inside;
             if (own->count * coding->key_width > PENDING_BYTES)
                 flush(&row->bracket[b], own, coding);
         }
