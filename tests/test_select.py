@@ -78,7 +78,7 @@ def test_every_step_of_every_method(method):
 
 def test_every_length_of_column():
     rng = np.random.default_rng(0)
-    for length in range(1, 260):
+    for length in [*range(1, 140), *range(140, 1024, 23), 1024, 1025]:
         a, q = rng.standard_normal((length, 19), "f4"), np.linspace(0, 1, length)
         assert_same(sw.quantile(a, q, 0, method="nearest"), np.sort(a, 0))
 
@@ -100,7 +100,9 @@ def test_a_sample_that_misleads(planted):
     assert_partitions(a, everywhere(lambda: sw.argpartition(a, 30_000)), [30_000], False)
 
 
-@pytest.mark.parametrize("length", [256, 257, 512, 513, 2047, 2048, 8191, 8192, 32_768, 150_001])
+@pytest.mark.parametrize(
+    "length", [256, 257, 512, 513, 2047, 2048, 16_383, 16_384, 32_768, 150_001]
+)
 @pytest.mark.parametrize("distinct", [1, 2, 50, 2**31])
 def test_lengths_around_each_threshold(length, distinct):
     a = np.random.default_rng(length).integers(0, distinct, length, "i4")

@@ -105,10 +105,7 @@ sw_status sw_for_columns(const sw_column_call *call) {
     for (int o = 0; o < OPERANDS; o++) {
         if (has_dense_lines(&job, o)) continue;
         operand *side = &job.operand[o];
-        /* An odd number of cache lines spreads a column over all the sets of the cache. */
-        side->pitch =
-            sw_round_up(job.tiling.cell * job.tiling.run * side->array->width, SW_LINE_BYTES) |
-            SW_LINE_BYTES;
+        side->pitch = sw_column_pitch(job.tiling.cell * job.tiling.run * side->array->width);
         side->offset = job.worker_bytes;
         job.worker_bytes += sw_items(side->array) / columns * side->pitch;
     }

@@ -23,5 +23,11 @@ typedef struct {
     void *context;
 } sw_column_call;
 
+/* The pitch for a buffer of lines of so many bytes. An odd number of cache lines spreads a column
+ * over all the sets of the cache. */
+SW_INLINE ptrdiff_t sw_column_pitch(ptrdiff_t bytes) {
+    return sw_round_up(bytes, SW_LINE_BYTES) | SW_LINE_BYTES;
+}
+
 /* Neither array is empty, and `results` is native and aligned. */
 sw_status sw_for_columns(const sw_column_call *call);

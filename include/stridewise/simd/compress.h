@@ -49,6 +49,20 @@ SW_INLINE ptrdiff_t sw_compress(void *dst, u8v v, uint64_t chosen, ptrdiff_t wid
 #endif
 }
 
+/* As sw_compress, for the lanes of 2, 4 or 8 bytes in which `a` is not above `b`, both signed. */
+SW_INLINE ptrdiff_t sw_compress_unless_above(void *dst, u8v v, u8v a, u8v b, ptrdiff_t width) {
+#if SW_AVX512
+    /* Inverting the result of sw_above would move it out of the mask registers and back. */
+    const __m512i x = (__m512i)a, y = (__m512i)b;
+    if (width == 2) return sw_compress(dst, v, _mm512_cmple_epi16_mask(x, y), width);
+    if (width == 4) return sw_compress(dst, v, _mm512_cmple_epi32_mask(x, y), width);
+    return sw_compress(dst, v, _mm512_cmple_epi64_mask(x, y), width);
+#else
+    const uint32_t all = (1u << SW_VECTOR_BYTES / width) - 1;
+    return sw_compress(dst, v, sw_above(a, b, width) ^ all, width);
+#endif
+}
+
 /* As sw_compress, for the eight numbers from `first` on. */
 SW_INLINE ptrdiff_t sw_compress_numbers(int64_t *dst, int64_t first, uint8_t chosen) {
     const uint8_t *lanes = sw_lane_orders[(uint8_t)~chosen];

@@ -58,26 +58,31 @@ static void OWN(decode)(char *restrict items, const void *restrict keys, ptrdiff
         for (ptrdiff_t i = 0; i < count; i++) ((WORD *)items)[i] = OWN(item_of)(from[i], coding);
 }
 
-/* Sifts the first `count` keys of one vector. */
-SW_INLINE void OWN(sift_vector)(sw_sifted *sifted, WORD *dst, const WORD *keys, ptrdiff_t count,
-                                WORDS low, WORDS high) {
-    const u8v v = sw_load(keys);
-    const uint32_t present = (uint32_t)((1ull << count) - 1);
-    const uint32_t below = sw_above((u8v)low, v, WIDTH), above = sw_above(v, (u8v)high, WIDTH);
-    sifted->below += __builtin_popcount(below & present);
-    sifted->inside += sw_compress(dst + sifted->inside, v, ~(below | above) & present, WIDTH);
-}
-
 static sw_sifted OWN(sift)(void *dst, const void *keys, ptrdiff_t count, int64_t low,
                            int64_t high) {
     const WORD *from = keys;
-    const WORDS lows = OWN(splat)(low), highs = OWN(splat)(high);
-    sw_sifted sifted = {0, 0};
-    SW_UNROLL_BY(2)
-    for (; count >= LANES; count -= LANES, from += LANES)
-        OWN(sift_vector)(&sifted, dst, from, LANES, lows, highs);
-    if (count) OWN(sift_vector)(&sifted, dst, from, count, lows, highs);
-    return sifted;
+    WORD *kept = dst;
+    /* Once `low` has been moved to the least word there is, one comparison tests both ends. */
+    const WORDS lows = OWN(splat)(low), shift = OWN(splat)(~WORD_MAX - low);
+    const u8v limit = (u8v)(OWN(splat)(high) + shift);
+    WORDS below = {0};
+    SW_UNROLL_BY(4)
+    for (; count >= LANES; count -= LANES, from += LANES) {
+        const WORDS v = (WORDS)sw_load(from);
+        below -= v < lows;
+        kept += sw_compress_unless_above(kept, (u8v)v, (u8v)(v + shift), limit, WIDTH);
+    }
+    if (count) {
+        const WORDS v = (WORDS)sw_load(from);
+        const uint32_t outside = sw_above((u8v)(v + shift), limit, WIDTH);
+        below -= (v < lows) & ((WORDS)sw_iota(WIDTH) < (WORD)count);
+        kept += sw_compress(kept, (u8v)v, ~outside & ((1u << count) - 1), WIDTH);
+    }
+    WORD lanes[LANES], total = 0;
+    sw_store(lanes, (u8v)below);
+    SW_UNROLL_BY(1)
+    for (int lane = 0; lane < LANES; lane++) total += lanes[lane];
+    return (sw_sifted){total, kept - (WORD *)dst};
 }
 
 static ptrdiff_t OWN(mark_above)(uint64_t *bitmap, const void *keys, ptrdiff_t count,
@@ -180,6 +185,9 @@ static ptrdiff_t OWN(count_column_nans)(void *counts, const char *keys, ptrdiff_
 }
 
 static const sw_key_loops OWN(loops) = {
+    /* Without a way to separate lanes, a quickselect goes key by key and is several times slower.
+     */
+    .least_sampled_items = SW_CAN_SEPARATE(WIDTH) ? 16384 : 2048,
     .encode = OWN(encode),
     .decode = OWN(decode),
     .sift = OWN(sift),

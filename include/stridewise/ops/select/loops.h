@@ -30,9 +30,13 @@ typedef struct {
 
 /* The loops for keys of one width. */
 typedef struct {
+    /* A quickselect of a shorter row takes less than drawing a sample and sifting. */
+    ptrdiff_t least_sampled_items;
+
     sw_nans (*encode)(void *keys, const char *items, ptrdiff_t count, const sw_coding *coding);
     void (*decode)(char *items, const void *keys, ptrdiff_t count, const sw_coding *coding);
-    /* Copies the keys from `low` to `high`, both included, to `dst`, which may be `keys`. */
+    /* Copies the keys from `low` to `high`, both included, to `dst`, which may be `keys`.
+     * `low` is at most `high`, and `count` is under 2^15. */
     sw_sifted (*sift)(void *dst, const void *keys, ptrdiff_t count, int64_t low, int64_t high);
     /* Sets the bits of the keys above `limit`, clears the others, and returns how many it set. */
     ptrdiff_t (*mark_above)(uint64_t *bitmap, const void *keys, ptrdiff_t count, int64_t limit);

@@ -3,6 +3,8 @@
  * the given ranks, the pivots. They divide the items into classes: below the first pivot, equal to
  * it, between it and the next, and so on. One pass marks the classes in bitmaps and counts them. A
  * second moves each class to its place, in the order of the input. */
+#include <limits.h>
+
 #include "select.h"
 #include "selection.h"
 #include "stridewise/exec/rows.h"
@@ -80,6 +82,7 @@ static void mark_parts(void *argument, ptrdiff_t part, ptrdiff_t end, int worker
             loops->encode(keys, block_at(job, b), count, coding);
             sizes.of[0] += count;
             for (int i = 0; i < job->limits; i++) {
+                if (count < BLOCK_ITEMS) memset(bitmap_of(job, b, i), 0, BLOCK_ITEMS / CHAR_BIT);
                 const ptrdiff_t above =
                     loops->mark_above(bitmap_of(job, b, i), keys, count, job->limit[i]);
                 sizes.of[i] -= above;
@@ -104,17 +107,16 @@ static void turn_counts_into_places(const row_job *job) {
 
 /* The bitmaps alone decide what goes where, so the counts hold even if the items have changed. */
 static void move_block(const row_job *job, ptrdiff_t block, sw_room *rooms) {
-    const ptrdiff_t count = block_items(job, block), words = sw_ceil_div(count, SW_BITMAP_WORD);
-    uint64_t left[BLOCK_WORDS], chosen[BLOCK_WORDS];
-    memset(left, 0xff, sizeof left);
-    left[words - 1] >>= words * SW_BITMAP_WORD - count;
+    static const uint64_t none[BLOCK_WORDS];
+    const ptrdiff_t count = block_items(job, block);
+    uint64_t present[BLOCK_WORDS], chosen[BLOCK_WORDS];
+    memset(present, 0xff, sizeof present);
+    if (count % SW_BITMAP_WORD) present[count / SW_BITMAP_WORD] >>= -count & (SW_BITMAP_WORD - 1);
     for (int c = 0; c <= job->limits; c++) {
+        const uint64_t *reaches = c ? bitmap_of(job, block, c - 1) : present;
+        const uint64_t *exceeds = c < job->limits ? bitmap_of(job, block, c) : none;
         uint64_t any = 0;
-        for (ptrdiff_t w = 0; w < words; w++) {
-            const uint64_t above = c < job->limits ? bitmap_of(job, block, c)[w] : 0;
-            any |= chosen[w] = left[w] & ~above;
-            left[w] = above;
-        }
+        for (int w = 0; w < BLOCK_WORDS; w++) any |= chosen[w] = reaches[w] & ~exceeds[w];
         if (!any) continue;
         if (job->call->gives_indices)
             sw_select_loops()->append_indices(&rooms[c], chosen, block * BLOCK_ITEMS, count);

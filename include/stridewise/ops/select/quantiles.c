@@ -11,11 +11,11 @@
 #include "stridewise/runtime/memory.h"
 
 enum {
-    /* A network's work for each item grows with the row, and beyond this a quickselect does less.
+    /* The longest row that is ever sorted side by side with others. */
+    LONGEST_COLUMN = 1024,
+    /* A batch of columns repays the planning of its copy, and stays in the second level of cache.
      */
-    LONGEST_COLUMN = 256,
-    /* Fewer rows would leave most lanes of a vector empty. */
-    LEAST_COLUMNS = 8,
+    COLUMN_BATCH_BYTES = 128 << 10,
     /* A shorter row is done before a team could share it out. */
     LEAST_SHARED_ITEMS = 1 << 15,
 };
@@ -48,54 +48,98 @@ static void note_nans(quantile_job *job, ptrdiff_t nans) {
 
 /* Side by side. */
 
+/* The counts of NaN in some sorted columns. */
+typedef struct {
+    _Alignas(SW_LINE_BYTES) int64_t of_column[SW_MOST_INTERPOLATED]; /* as wide as keys */
+    int16_t distinct[SW_MOST_INTERPOLATED + 1];
+    int distinct_count;
+} nan_counts;
+
+SW_INLINE void list_distinct(nan_counts *nans, ptrdiff_t columns, ptrdiff_t most, ptrdiff_t width) {
+    bool occurs[LONGEST_COLUMN + 1];
+    memset(occurs, 0, (size_t)most + 1);
+    for (ptrdiff_t c = 0; c < columns; c++) occurs[sw_get_key(nans->of_column, c, width)] = true;
+    int found = 0;
+    for (int count = 0; count <= most; found += occurs[count++])
+        nans->distinct[found] = (int16_t)count;
+    nans->distinct_count = found;
+}
+
 /* Each column has the position that goes with its count of NaN. */
-SW_INLINE void pick_neighbours(neighbours *found, const sw_column_batch *batch, ptrdiff_t pitch,
-                               const sw_position *positions, const void *nans, ptrdiff_t width) {
-    for (ptrdiff_t c = 0; c < batch->columns; c++) {
-        const sw_position at = positions[sw_get_key(nans, c, width)];
-        sw_set_key(found->lower, c, sw_get_key(batch->scratch + at.lower * pitch, c, width), width);
-        sw_set_key(found->upper, c, sw_get_key(batch->scratch + at.upper * pitch, c, width), width);
+SW_INLINE void pick_neighbours(neighbours *found, const char *keys, ptrdiff_t pitch,
+                               ptrdiff_t columns, const sw_position *positions,
+                               const nan_counts *nans, ptrdiff_t width) {
+    for (ptrdiff_t c = 0; c < columns; c++) {
+        const sw_position at = positions[sw_get_key(nans->of_column, c, width)];
+        sw_set_key(found->lower, c, sw_get_key(keys + at.lower * pitch, c, width), width);
+        sw_set_key(found->upper, c, sw_get_key(keys + at.upper * pitch, c, width), width);
         found->steps[c] = at.step;
     }
 }
 
-static void quantiles_of_columns(const sw_column_batch *batch, void *context) {
-    quantile_job *job = context;
-    const sw_key_loops *loops = sw_key_loops_for(&job->coding);
-    const ptrdiff_t length = job->length, columns = batch->columns, pitch = job->key_pitch;
-    char *keys = batch->scratch;
-    loops->sort_columns(keys, pitch, batch->items, batch->item_pitch, length, columns,
-                        &job->coding);
-    _Alignas(SW_LINE_BYTES) int64_t nans[SW_MOST_INTERPOLATED];
+/* The batch's scratch holds its columns, sorted. */
+static void read_off_columns(const sw_column_batch *batch, quantile_job *job) {
+    const ptrdiff_t columns = batch->columns, pitch = job->key_pitch, width = job->coding.key_width;
+    const char *keys = batch->scratch;
+    nan_counts nans;
     const ptrdiff_t most_nans =
-        loops->count_column_nans(nans, keys, pitch, length, columns, &job->coding);
+        sw_key_loops_for(&job->coding)
+            ->count_column_nans(nans.of_column, keys, pitch, job->length, columns, &job->coding);
     note_nans(job, most_nans);
+    if (most_nans) SW_WITH_WIDTH(width, list_distinct, &nans, columns, most_nans);
     for (ptrdiff_t i = 0; i < job->request->count; i++) {
-        sw_position positions[LONGEST_COLUMN + 1];
-        for (ptrdiff_t count = 0; count <= most_nans; count++)
-            positions[count] = sw_position_of(job->request, i, length, count);
         neighbours found;
         const void *lower = found.lower, *upper = found.upper;
         if (most_nans) {
-            SW_WITH_WIDTH(job->coding.key_width, pick_neighbours, &found, batch, pitch, positions,
-                          nans);
+            sw_position positions[LONGEST_COLUMN + 1];
+            for (const int16_t *count = nans.distinct; count < nans.distinct + nans.distinct_count;
+                 count++)
+                positions[*count] = sw_position_of(job->request, i, job->length, *count);
+            SW_WITH_WIDTH(width, pick_neighbours, &found, keys, pitch, columns, positions, &nans);
         } else {
-            lower = keys + positions[0].lower * pitch;
-            upper = keys + positions[0].upper * pitch;
-            for (ptrdiff_t c = 0; c < columns; c++) found.steps[c] = positions[0].step;
+            const sw_position at = sw_position_of(job->request, i, job->length, 0);
+            lower = keys + at.lower * pitch;
+            upper = keys + at.upper * pitch;
+            for (ptrdiff_t c = 0; c < columns; c++) found.steps[c] = at.step;
         }
         interpolate(batch->results + i * batch->result_pitch, lower, upper, found.steps, columns,
                     job);
     }
 }
 
+static void quantiles_of_columns(const sw_column_batch *batch, void *context) {
+    quantile_job *job = context;
+    sw_column_batch some = *batch;
+    for (ptrdiff_t left = batch->columns; left; left -= some.columns) {
+        some.columns = sw_min(left, SW_MOST_INTERPOLATED);
+        sw_key_loops_for(&job->coding)
+            ->sort_columns(some.scratch, job->key_pitch, some.items, some.item_pitch, job->length,
+                           some.columns, &job->coding);
+        read_off_columns(&some, job);
+        some.items += some.columns * job->coding.item_width;
+        some.results += some.columns * job->result_width;
+    }
+}
+
+/* A network's work for each item grows with the row, and soon after the length of the sort's own
+ * networks a quickselect does less. Each doubling of the quantiles costs that about as much again.
+ */
+static bool suits_columns(const quantile_job *job, ptrdiff_t rows) {
+    const ptrdiff_t network = sw_words(job->coding.key_width)->network_words;
+    const ptrdiff_t longest = network * 3 / 2 * sw_bit_length((uint64_t)job->request->count);
+    /* That network has 16 vectors. Fewer rows than this would leave most of their lanes empty. */
+    const ptrdiff_t least_rows = sw_max(4, network / 32);
+    return job->length <= sw_min(longest, LONGEST_COLUMN) && rows >= least_rows;
+}
+
 static sw_status by_columns(quantile_job *job, const sw_array *results, const sw_array *items,
                             int row_axes, ptrdiff_t rows) {
-    const ptrdiff_t width = job->coding.key_width, columns = sw_min(rows, SW_MOST_INTERPOLATED);
+    const ptrdiff_t width = job->coding.key_width, quantiles = job->request->count;
     const ptrdiff_t lines = sw_round_up(job->length, SW_COLUMN_GROUP);
-    /* An odd number of cache lines spreads a column over all the sets of the cache. */
-    job->key_pitch = sw_round_up(columns * width, SW_LINE_BYTES) | SW_LINE_BYTES;
-    const double per_byte = 0.012 * sw_bit_length((uint64_t)lines), per_result = 0.6;
+    const ptrdiff_t column_bytes = lines * width + quantiles * job->result_width;
+    const ptrdiff_t columns = sw_min(rows, sw_round_up(COLUMN_BATCH_BYTES / column_bytes + 1, 64));
+    job->key_pitch = sw_column_pitch(sw_min(columns, SW_MOST_INTERPOLATED) * width);
+    const double per_byte = 0.015 * sw_bit_length((uint64_t)lines), per_result = 0.8;
     return sw_for_columns(&(sw_column_call){
         .items = items,
         .results = results,
@@ -103,7 +147,7 @@ static sw_status by_columns(quantile_job *job, const sw_array *results, const sw
         .most_columns = columns,
         .scratch_bytes = lines * job->key_pitch,
         .nanoseconds_per_column =
-            per_byte * (double)(lines * width) + per_result * (double)job->request->count,
+            per_byte * (double)(lines * width) + per_result * (double)quantiles,
         .kernel = quantiles_of_columns,
         .context = job,
     });
@@ -188,7 +232,7 @@ static void quantiles_of_rows(const sw_batch *batch, void *context) {
 static sw_status by_rows(quantile_job *job, const sw_array *results, const sw_array *items) {
     const ptrdiff_t count = job->request->count;
     job->selection_bytes =
-        sw_round_up(sw_selection_bytes(job->length, count, &job->coding), SW_LINE_BYTES);
+        sw_round_up(sw_selection_bytes(job->length, 2 * count, &job->coding), SW_LINE_BYTES);
     const sw_status status = sw_for_batches(&(sw_batch_call){
         .operand = {{items, items->type, job->length, false},
                     {results, results->type, count, true}},
@@ -257,8 +301,7 @@ sw_quantile_outcome sw_quantiles(char *results, const sw_array *items, uint64_t 
                         .length = sw_items(items) / rows,
                         .result_width = to.width};
     sw_status status;
-    if (job.length <= LONGEST_COLUMN && rows >= LEAST_COLUMNS)
-        status = by_columns(&job, &to, &from, row_axes, rows);
+    if (suits_columns(&job, rows)) status = by_columns(&job, &to, &from, row_axes, rows);
     else if (row_axes == 1) status = by_rows(&job, &to, &from);
     else status = by_gathered_rows(&job, &to, &from, row_axes);
     return (sw_quantile_outcome){status, job.has_all_nan};

@@ -12,12 +12,14 @@
 #include "stridewise/runtime/team.h"
 
 enum {
-    /* The sample of a shorter row costs more than its brackets save. */
-    LEAST_SAMPLED_ITEMS = 8192,
+    /* A sample is drawn in groups of this many, so that their misses of the cache overlap. */
+    DRAWN_AT_ONCE = 128,
+    /* Brackets from this many hold a few thousandths of a row, which is little enough. */
+    MOST_SAMPLED = 1 << 22,
     /* Keys are encoded this many bytes at a time, and sifted while the next are on their way. */
-    CHUNK_BYTES = 2048,
+    CHUNK_BYTES = 4096,
     /* A thread gathers this much for a bracket before it takes room in the shared array. */
-    PENDING_BYTES = 4096,
+    PENDING_BYTES = 2048,
     /* Fewer keys than this are placed by one thread before a team could share them out. */
     LEAST_SHARED_KEYS = 1 << 16,
     /* Ranks this close would end in the same sorting network, so they are placed together. */
@@ -29,6 +31,10 @@ enum {
 static const double DEVIATIONS = 3.5;
 /* A bracket has room for this many times the keys that the sample leads one to expect. */
 static const double ROOM_FACTOR = 1.75;
+
+static bool is_short(ptrdiff_t count, const sw_coding *coding) {
+    return count < sw_key_loops_for(coding)->least_sampled_items;
+}
 
 static int team_for_keys(const sw_selection *row, ptrdiff_t keys) {
     return keys >= LEAST_SHARED_KEYS ? row->team : 1;
@@ -115,7 +121,7 @@ static sw_status keep_whole_row(sw_selection *row) {
         return SW_NO_MEMORY;
     row->brackets = 1;
     open_bracket(row->bracket, keys, row->count, row->count);
-    if (row->team == 1 && row->count < LEAST_SAMPLED_ITEMS)
+    if (row->team == 1 && is_short(row->count, row->coding))
         row->nans = encode_chunk(keys, row, 0, row->count);
     else pass_over(row, encode_chunks);
     return SW_OK;
@@ -129,10 +135,13 @@ typedef struct {
 
 /* Counts the pending keys that are at an end of the bracket, and hands it the others. */
 static void flush(sw_bracket *bracket, pending_keys *pending, const sw_coding *coding) {
+    const int64_t low = bracket->low, high = bracket->high;
+    const bool has_inside = (uint64_t)high - (uint64_t)low > 1;
     sw_sifted sifted = {pending->count, 0};
-    if (bracket->low < bracket->high)
+    if (low < high)
         sifted = sw_key_loops_for(coding)->sift(pending->keys, pending->keys, pending->count,
-                                                bracket->low + 1, bracket->high - 1);
+                                                low + 1, high - has_inside);
+    if (!has_inside) sifted.inside = 0;
     pending->at_low += sifted.below;
     pending->at_high += pending->count - sifted.below - sifted.inside;
     pending->count = 0;
@@ -179,11 +188,11 @@ static void sift_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t end, int work
 
 /* Brackets from a sample. */
 
-/* A bracket narrows with the square root of the sample. At this size, drawing the sample costs
- * about as much as selecting among the keys that a bracket keeps. */
-static ptrdiff_t sample_size(ptrdiff_t count) {
-    const ptrdiff_t size = (ptrdiff_t)1 << (2 * sw_bit_length((uint64_t)count) / 3 - 1);
-    return sw_min(size, 1 << 24);
+/* A bracket narrows with the square root of the sample, so the best sample grows as the row to the
+ * power 2/3. Drawing it then costs about as much as selecting among the keys that brackets keep. */
+static ptrdiff_t sample_size(ptrdiff_t count, ptrdiff_t ranks) {
+    const int bits = 2 * sw_bit_length((uint64_t)count) / 3 - (ranks > 4 ? 1 : 2);
+    return sw_clamp((ptrdiff_t)1 << bits, DRAWN_AT_ONCE, MOST_SAMPLED);
 }
 
 /* How far a rank's place in a sample may stray, if this share of the items lies below the rank. */
@@ -192,24 +201,21 @@ static ptrdiff_t margin(ptrdiff_t sampled, double share) {
 }
 
 /* The room for a bracket that spans `span` steps of the sample. */
-static ptrdiff_t room_for(ptrdiff_t span, ptrdiff_t count) {
-    return (ptrdiff_t)(ROOM_FACTOR * ((double)span + 2 * DEVIATIONS) *
-                       (double)(count / sample_size(count)));
+static ptrdiff_t room_for(ptrdiff_t span, ptrdiff_t count, ptrdiff_t sampled) {
+    return (ptrdiff_t)(ROOM_FACTOR * ((double)span + 2 * DEVIATIONS) * (double)(count / sampled));
 }
 
 ptrdiff_t sw_selection_bytes(ptrdiff_t count, ptrdiff_t ranks, const sw_coding *coding) {
-    if (count < LEAST_SAMPLED_ITEMS) return bytes_for_keys(count, coding);
-    const ptrdiff_t widest = room_for(2 * margin(sample_size(count), 0.5) + 1, count);
+    if (is_short(count, coding)) return bytes_for_keys(count, coding);
+    const ptrdiff_t sampled = sample_size(count, ranks);
+    const ptrdiff_t widest = room_for(2 * margin(sampled, 0.5) + 1, count, sampled);
     return bytes_for_keys(sw_min(count, sw_min(ranks, SW_MOST_BRACKETS) * widest), coding);
 }
 
 double sw_selection_nanoseconds(ptrdiff_t count, const sw_coding *coding) {
-    const double per_byte = count < LEAST_SAMPLED_ITEMS ? 0.06 : 0.03, per_row = 60;
+    const double per_byte = is_short(count, coding) ? 0.07 : 0.035, per_row = 60;
     return per_row + per_byte * (double)count * (double)coding->key_width;
 }
-
-/* The sample is drawn in groups of this many, so that their misses of the cache overlap. */
-enum { DRAWN_AT_ONCE = 128 };
 
 SW_INLINE void draw(char *drawn, const sw_selection *row, ptrdiff_t first, ptrdiff_t width) {
     for (int i = 0; i < DRAWN_AT_ONCE; i++)
@@ -252,10 +258,10 @@ static int list_edges(ptrdiff_t *edges, sw_ranks ranks, ptrdiff_t count, ptrdiff
 }
 
 /* Shares out the scratch among the brackets. Returns false if it is too small for them. */
-static bool make_room(sw_selection *row, const ptrdiff_t *edges) {
+static bool make_room(sw_selection *row, const ptrdiff_t *edges, ptrdiff_t sampled) {
     ptrdiff_t used = 0;
     for (int b = 0; b < row->brackets; b++) {
-        const ptrdiff_t room = room_for(edges[2 * b + 1] - edges[2 * b], row->count);
+        const ptrdiff_t room = room_for(edges[2 * b + 1] - edges[2 * b], row->count, sampled);
         open_bracket(&row->bracket[b], row->scratch + used * row->coding->key_width, room, 0);
         used += room;
     }
@@ -265,17 +271,17 @@ static bool make_room(sw_selection *row, const ptrdiff_t *edges) {
 /* Returns false if brackets would keep so much of the row that it is better kept whole. */
 static bool choose_brackets(sw_selection *row, sw_ranks ranks, bool skips_nans) {
     const sw_coding *coding = row->coding;
-    const ptrdiff_t sampled = sample_size(row->count);
+    const ptrdiff_t sampled = sample_size(row->count, ranks.count);
     ptrdiff_t edges[2 * SW_MOST_BRACKETS];
     row->brackets = list_edges(edges, ranks, row->count, sampled);
-    if (!make_room(row, edges)) return false;
+    if (!make_room(row, edges, sampled)) return false;
 
     pass_job job = {row, 0, INT64_MIN};
     sw_parallel(row->team, sampled / DRAWN_AT_ONCE, draw_groups, &job);
     const ptrdiff_t ranked = skips_nans ? sampled - job.nan_count : sampled;
     if (ranked < sampled) {
         row->brackets = list_edges(edges, ranks, row->count, ranked);
-        if (!make_room(row, edges)) return false;
+        if (!make_room(row, edges, sampled)) return false;
     }
     const int count = 2 * row->brackets;
     const int before = edges[0] < 0, after = edges[count - 1] == ranked;
@@ -293,7 +299,7 @@ static bool choose_brackets(sw_selection *row, sw_ranks ranks, bool skips_nans) 
 
 sw_status sw_read_row(sw_selection *row, sw_ranks ranks, bool skips_nans) {
     row->allocated = NULL;
-    if (row->count < LEAST_SAMPLED_ITEMS || !choose_brackets(row, ranks, skips_nans))
+    if (is_short(row->count, row->coding) || !choose_brackets(row, ranks, skips_nans))
         return keep_whole_row(row);
     pass_over(row, sift_chunks);
     return SW_OK;
