@@ -56,6 +56,8 @@ class Operation:
     # Whether the result is rounded, and so is compared with that of float64 inputs.
     rounds: bool = False
     rotates: bool = False
+    # Where there are many right results, makes them alike: canonical(result, *inputs, argument).
+    canonical: Callable[..., Any] | None = None
     # Turns the described inputs into those of the idioms, untimed: prepare(*inputs, argument).
     prepare: Callable[..., tuple[Any, ...]] | None = None
 
@@ -72,6 +74,8 @@ class Operation:
             copies = tuple(a.astype("f8") if is_narrow_float(a) else a for a in copies)
         expected = (self.expected or self.numpy or self.ours)(np, *copies, case.argument)
         found = self.ours(stridewise, *given, case.argument)
+        if self.canonical:
+            found, expected = (self.canonical(x, *given, case.argument) for x in (found, expected))
         for got, exact in zip(parts(found), parts(expected), strict=True):
             if self.rounds:
                 tolerance = 1e-2 if got.itemsize == 2 else 1e-4

@@ -16,7 +16,17 @@ TIMES = [np.dtype("M8[s]"), np.dtype("m8[ms]")]
 OPAQUE = [np.dtype(name) for name in ("c8", "c16", "S3", "U5", "V70", "i2,f4")]
 DISTRIBUTIONS = [
     *("normal", "bits", "special", "few", "constant", "sorted", "reversed", "nearly sorted"),
-    *("zipf", "lognormal", "outliers", "low bits", "clusters", "pairs"),
+    *(
+        "zipf",
+        "lognormal",
+        "outliers",
+        "low bits",
+        "clusters",
+        "pairs",
+        "appended",
+        "prices",
+        "steps",
+    ),
 ]
 PROT_NONE = 0
 libc = ctypes.CDLL(None)
@@ -90,6 +100,16 @@ def values(rng, count, dtype, distribution=None):
                 return np.sort(normal)[::-1].copy()
             case "nearly sorted":
                 return np.where(rare, normal, np.sort(normal))
+            case "appended":
+                head, tail = (
+                    int((count / 20) ** rng.random()) * int(rng.integers(2)) for _ in "ht"
+                )
+                run = np.sort(normal[head : count - tail])[:: pick(rng, [1, -1])]
+                return np.concatenate([normal[:head], run, normal[count - tail :]])[:count]
+            case "prices":
+                return (rng.integers(0, pick(rng, [300, 5000, 10**5]), count) * 0.01).astype(dtype)
+            case "steps":
+                return (rng.integers(0, 600, count) * pick(rng, [832040, 10**8])).astype(dtype)
             case "zipf":
                 return rng.zipf(1.3, count).astype(dtype)
             case "lognormal":

@@ -25,7 +25,7 @@ from operator import index
 
 import numpy as np
 
-from stridewise import _fallback, _inputs, _process
+from stridewise import _fallback, _inputs, _numpy_sorts, _process
 
 cnp.import_array()
 cnp.import_umath()
@@ -39,6 +39,7 @@ include "_config.pxi"
 include "_copy.pxi"
 include "_repeat.pxi"
 include "_sort.pxi"
+include "_lexsort.pxi"
 include "_select.pxi"
 include "_search.pxi"
 include "_index.pxi"

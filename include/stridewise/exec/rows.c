@@ -2,21 +2,26 @@
 
 #include "copy.h"
 #include "stridewise/layout/tiling.h"
-#include "stridewise/ops/sort/row.h"
 #include "stridewise/runtime/memory.h"
 #include "stridewise/runtime/team.h"
 
 enum {
-    /* With fewer rows for each thread, the last ones would keep the others waiting. */
-    LEAST_ROWS_PER_THREAD = 4,
+    /* With fewer batches for each thread, the last ones would keep the others waiting. */
+    WANTED_BATCHES_PER_THREAD = 4,
+    /* Once a row has to cross between caches, further threads add little to that cost. */
+    SHARERS_OF_LEAST_ROW = 4,
     /* Rows that lie side by side are gathered in whole cache lines, and whole vectors. */
     CROSSWISE_BYTES = 2 * SW_LINE_BYTES,
 };
 
+/* Threads that share a row meet several times, and pass its items from cache to cache. */
+static const double SHARING_NANOSECONDS_PER_THREAD = 500, SHARING_NANOSECONDS = 3000,
+                    SHARING_SLOWDOWN = 1.25;
+
 typedef struct {
     const sw_batch_call *call;
     sw_tiling tiling;
-    int row_team;
+    int team, row_team; /* the threads that take a batch each, and those that share each row */
     char *buffers;
     ptrdiff_t worker_bytes, offset[SW_BATCH_OPERANDS]; /* -1 for an operand used in place */
 } batch_job;
@@ -72,6 +77,13 @@ static void carry(const batch_job *job, int o, const sw_tile *tile, char *buffer
     else sw_copy(&dense, &own);
 }
 
+static ptrdiff_t first_row_of(const sw_tile *tile, const sw_tiling *tiling) {
+    ptrdiff_t row = 0;
+    for (int a = tiling->plan.rank - 1; a >= tiling->col_axes - 1; a--)
+        row = row * tiling->plan.axis[a].size + tile->index[a];
+    return row * tiling->cell;
+}
+
 static void run_batches(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     const batch_job *job = argument;
     const sw_batch_call *call = job->call;
@@ -81,6 +93,7 @@ static void run_batches(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
     sw_tile_seek(&tile, &job->tiling, begin);
     for (;; sw_tile_next(&tile, &job->tiling)) {
         batch.rows = tile.cols;
+        batch.first_row = first_row_of(&tile, &job->tiling);
         for (int o = 0; o < SW_BATCH_OPERANDS; o++) {
             batch.data[o] = job->offset[o] < 0 ? tile.data[o] : buffers + job->offset[o];
             if (job->offset[o] >= 0 && !call->operand[o].written)
@@ -109,7 +122,22 @@ static void plan_rows(sw_plan *plan, const sw_batch_call *call) {
     sw_plan_init(plan, operands, SW_BATCH_OPERANDS);
 }
 
-/* Decides how many rows make a batch, and whether threads take a batch each or share each row. */
+/* The threads that would best share each row, or 1 if it is quicker for `alone` threads to take
+ * whole rows. */
+static int threads_per_row(const sw_batch_call *call, ptrdiff_t rows, ptrdiff_t length, int team,
+                           int alone) {
+    if (length < call->least_shared) return 1;
+    const int sharers =
+        (int)sw_min(team, SHARERS_OF_LEAST_ROW * length / sw_max(1, call->least_shared));
+    if (rows == 1) return sharers;
+    const double shared = SHARING_SLOWDOWN * call->nanoseconds_per_row / sharers +
+                          SHARING_NANOSECONDS + SHARING_NANOSECONDS_PER_THREAD * sharers;
+    return (double)rows * shared < (double)sw_ceil_div(rows, alone) * call->nanoseconds_per_row
+               ? sharers
+               : 1;
+}
+
+/* Decides how the team works, and returns how many rows make a batch. */
 static ptrdiff_t rows_per_batch(batch_job *job, int team) {
     const sw_batch_call *call = job->call;
     const ptrdiff_t rows = job->tiling.plan.items;
@@ -130,14 +158,15 @@ static ptrdiff_t rows_per_batch(batch_job *job, int team) {
         allowed =
             sw_clamp((ptrdiff_t)__builtin_fmin(budget / (double)buffered, (double)rows), 1, rows);
     }
-    if (team == 1) {
-        job->row_team = 1;
-        return sw_min(wanted, allowed);
-    }
-    bool shared = longest >= call->least_shared &&
-                  ((rows < LEAST_ROWS_PER_THREAD * team && rows % team) || allowed < wanted * team);
-    job->row_team = shared ? team : 1;
-    return sw_min(wanted, shared ? allowed : sw_ceil_div(allowed, team));
+    job->team = (int)sw_min(team, allowed);
+    job->row_team = team > 1 ? threads_per_row(call, rows, longest, team, job->team) : 1;
+    if (job->row_team > 1) job->team = 1;
+    if (job->team == 1) return sw_min(wanted, allowed);
+    /* Rows that lie side by side lose more by narrow batches than by an uneven finish. */
+    const ptrdiff_t batches =
+        (ptrdiff_t)job->team * (crosswise > 1 ? 1 : WANTED_BATCHES_PER_THREAD);
+    const ptrdiff_t rounds = sw_ceil_div(rows, sw_min(wanted, allowed / job->team) * job->team);
+    return sw_ceil_div(rows, sw_max(batches, rounds * job->team));
 }
 
 sw_status sw_for_batches(const sw_batch_call *call) {
@@ -146,13 +175,14 @@ sw_status sw_for_batches(const sw_batch_call *call) {
     sw_plan *plan = &job.tiling.plan;
     plan_rows(plan, call);
     if (!plan->items) return SW_OK;
-    int team = sw_team_for(call->nanoseconds_per_row * (double)plan->items), col_axes = 1;
-    ptrdiff_t run = rows_per_batch(&job, team);
+    ptrdiff_t run =
+        rows_per_batch(&job, sw_team_for(call->nanoseconds_per_row * (double)plan->items));
+    int col_axes = 1;
     while (col_axes < sw_min(plan->rank, SW_MAX_COL_AXES) &&
            run >= 2 * plan->axis[col_axes - 1].size)
         run /= plan->axis[col_axes++ - 1].size;
     sw_tiling_cut(&job.tiling, col_axes, run, 1);
-    if (job.row_team > 1 || job.tiling.count == 1) team = 1;
+    const int team = (int)sw_min(job.team, job.tiling.count);
 
     __int128 bytes = sw_round_up(call->scratch_bytes, SW_LINE_BYTES);
     for (int o = 0; o < SW_BATCH_OPERANDS; o++) {

@@ -5,6 +5,8 @@
 
 enum {
     SW_BATCH_OPERANDS = 3,
+    /* Short rows come about this many items at a time, which fit the first level of cache. */
+    SW_BATCH_ITEMS = 4096,
     /* Scratch may take this much an item, and each thread so much more, however few its items. */
     SW_SCRATCH_BYTES_PER_ITEM = 8,
     SW_FREE_BYTES = 2 << 20,
@@ -20,7 +22,8 @@ typedef struct {
 typedef struct {
     char *data[SW_BATCH_OPERANDS], *scratch;
     ptrdiff_t rows, buffer_bytes;
-    int team; /* the threads that the kernel may use on each row */
+    ptrdiff_t first_row; /* counted in the order in which the first operand lies in memory */
+    int team;            /* the threads that the kernel may use on each row */
 } sw_batch;
 
 typedef struct {

@@ -37,6 +37,14 @@ SW_INLINE u8v sw_extreme(u8v a, u8v b, ptrdiff_t width, bool larger) {
 #if SW_AVX512 || SW_AVX2
     if (width == 4) return (u8v)(larger ? X86(max_epi32)(x, y) : X86(min_epi32)(x, y));
 #endif
+#if SW_NEON
+    if (width == 2)
+        return (u8v)(larger ? vmaxq_s16((int16x8_t)a, (int16x8_t)b)
+                            : vminq_s16((int16x8_t)a, (int16x8_t)b));
+    if (width == 4)
+        return (u8v)(larger ? vmaxq_s32((int32x4_t)a, (int32x4_t)b)
+                            : vminq_s32((int32x4_t)a, (int32x4_t)b));
+#endif
 #if SW_AVX512
     return (u8v)(larger ? X86(max_epi64)(x, y) : X86(min_epi64)(x, y));
 #else
@@ -54,6 +62,12 @@ SW_INLINE uint32_t sw_above(u8v a, u8v b, ptrdiff_t width) {
     return width == 2   ? _mm512_cmpgt_epi16_mask(x, y)
            : width == 4 ? _mm512_cmpgt_epi32_mask(x, y)
                         : _mm512_cmpgt_epi64_mask(x, y);
+#elif SW_NEON
+    if (width == 2)
+        return vaddvq_u16((uint16x8_t)((i16v)a > (i16v)b) &
+                          (uint16x8_t){1, 2, 4, 8, 16, 32, 64, 128});
+    if (width == 4) return vaddvq_u32((uint32x4_t)((i32v)a > (i32v)b) & (uint32x4_t){1, 2, 4, 8});
+    return (uint32_t)vaddvq_u64((uint64x2_t)((i64v)a > (i64v)b) & (uint64x2_t){1, 2});
 #else
 #ifdef X86
     if (width == 4) return (uint32_t)X86(movemask_ps)((f32v)((i32v)a > (i32v)b));
@@ -78,13 +92,18 @@ SW_INLINE uint32_t sw_above(u8v a, u8v b, ptrdiff_t width) {
 /* For each set of eight lanes: the lanes outside it, in order, and then those in it. */
 extern uint8_t sw_lane_orders[256][8];
 
-#if SW_AVX512
-#define SW_CAN_SEPARATE(width) 1
+/* The same for the bytes of a 16-byte block, by the width of its lanes: 2, 4 or 8, over four. */
+extern uint8_t sw_block_orders[3][256][16];
+
+/* How many bytes sw_separate takes at once; 0 where there is no instruction for it. */
+#if SW_AVX512 || SW_NEON
+#define SW_SEPARATED_BYTES(width) SW_VECTOR_BYTES
 #elif SW_AVX2
-#define SW_CAN_SEPARATE(width) ((width) >= 4)
+#define SW_SEPARATED_BYTES(width) ((width) >= 4 ? SW_VECTOR_BYTES : 16)
 #else
-#define SW_CAN_SEPARATE(width) 0
+#define SW_SEPARATED_BYTES(width) 0
 #endif
+#define SW_CAN_SEPARATE(width) (SW_SEPARATED_BYTES(width) == SW_VECTOR_BYTES)
 
 /* Moves the lanes named in `upper` to the top. The others go to the bottom and keep their order. */
 SW_INLINE u8v sw_separate(u8v v, uint32_t upper, ptrdiff_t width) {
@@ -102,7 +121,13 @@ SW_INLINE u8v sw_separate(u8v v, uint32_t upper, ptrdiff_t width) {
     __m512i top = _mm512_mask_compress_epi16(x, upper, x);
     return (u8v)_mm512_mask_compress_epi16(_mm512_permutexvar_epi16(reverse, top),
                                            _knot_mask32(upper), x);
+#elif SW_NEON
+    return (u8v)vqtbl1q_u8((uint8x16_t)v, vld1q_u8(sw_block_orders[width / 4][upper]));
 #elif SW_AVX2
+    if (width == 2)
+        return (u8v)_mm256_castsi128_si256(
+            _mm_shuffle_epi8(_mm256_castsi256_si128((__m256i)v),
+                             _mm_loadu_si128((const void *)sw_block_orders[0][upper])));
     static const uint8_t doubled[16] = {0,   3,   12,  15,  48,  51,  60,  63,
                                         192, 195, 204, 207, 240, 243, 252, 255};
     const void *order = sw_lane_orders[width == 8 ? doubled[upper] : upper];

@@ -1,161 +1,133 @@
-/* One scatter into buckets does the work of a quicksort's first ten rounds, each of which would go
- * through memory. Keys map to narrow cells, and a sample joins cells into buckets of like size. The
- * scatter reads each item's bucket as it was counted, so the counts hold even if items change. */
+/* Argsort of a long row. One scatter into buckets does the work of a quicksort's first ten rounds,
+ * each of which would go through memory. Each bucket is then sorted within the cache.
+ *
+ * The keys of a bucket share their leading bits, so its words leave those out and keep more of the
+ * low ones. Most buckets then hold whole keys, and their ties need no second look. */
 #include <stdatomic.h>
 
-#include "deal.h"
 #include "parallel_quicksort.h"
-#include "piece.h"
-#include "row.h"
+#include "refine.h"
+#include "splitters.h"
+#include "stridewise/exec/partition.h"
 #include "stridewise/runtime/memory.h"
 #include "stridewise/runtime/team.h"
 
 enum {
     /* In a shorter row the rounds are too few, and too well cached, to beat. */
-    LEAST_BUCKETED_ITEMS = 1 << 16,
-    /* Even with a sample's errors, such a bucket is sorted within the first level of cache. */
-    BUCKET_ITEMS = 700,
-    /* The lines that more buckets are filling would leave the second level. */
-    MOST_BUCKETS = 1024,
-    /* Keys crowd into a few per cent of the cells. */
-    CELLS_PER_BUCKET = 32,
-    /* Each bucket is sampled in runs of neighbours, which cost little more than one item. */
-    SAMPLED_RUNS = 4,
-    RUN_ITEMS = 8,
-    /* So many words are packed at a time, and are dealt from the first level of cache. */
-    PACKED = 256,
-    /* A bucket above this share of one thread's work is left to the whole team. */
-    TEAM_BUCKET_DIVISOR = 4,
+    LEAST_BUCKETED_ITEMS = 1 << 14,
+    /* A bucket above this share of one thread's work is left to the whole team, if it is large. */
+    TEAM_BUCKET_DIVISOR = 2,
+    LEAST_TEAM_BUCKET_ITEMS = 1 << 15,
 };
 
-/* By bucket: a count, and later where the next word goes. Threads work on copies, since a
- * prefetcher would steal a neighbour's lines. */
 typedef struct {
-    ptrdiff_t of[MOST_BUCKETS];
-} tally;
-
-typedef struct {
+    sw_splitters splitters;
     int64_t *words;
-    const sw_rows *row;
-    const sw_prefix_map *map;
-    sw_prefix_map cell_map;
-    ptrdiff_t buckets;
-    tally *tallies; /* one for each thread's chunk of the row */
-    uint16_t *bucket_of_cell, *bucket_of_item;
-    atomic_bool inexact;
+    sw_column column;
+    sw_table table;
+    _Atomic uint64_t key_bits; /* those that are set in any key */
+    /* Multiplying a key by this shifts out the leading bits of its bucket. It is 0 for a bucket
+     * with room for only one key, whose words are then plain indices. */
+    uint64_t scale[SW_MOST_BUCKETS];
+    ptrdiff_t starts[SW_MOST_BUCKETS + 1];
+    char *rooms; /* one for each thread */
 } bucket_job;
 
-/* A cell is the low half of its narrow word. */
-static void find_cells(int32_t *cells, const bucket_job *job, ptrdiff_t begin, ptrdiff_t count) {
-    const sw_order *order = job->row->order;
-    sw_words(sw_narrow_key_width(order))
-        ->pack_narrow(cells, job->row->items + begin * order->width, count, order, &job->cell_map);
-}
-
-static void join_cells(const bucket_job *job, ptrdiff_t cell_count) {
-    uint16_t *table = memset(job->bucket_of_cell, 0, (size_t)cell_count * sizeof *table);
-    for (int run = 0; run < job->buckets * SAMPLED_RUNS; run++) {
-        int32_t cells[RUN_ITEMS];
-        find_cells(cells, job, sw_sample_position(run, job->row->count - RUN_ITEMS), RUN_ITEMS);
-        for (int i = 0; i < RUN_ITEMS; i++) table[(uint16_t)cells[i]]++;
-    }
-    for (ptrdiff_t cell = 0, seen = 0; cell < cell_count; cell++) {
-        const ptrdiff_t middle = seen + table[cell] / 2;
-        seen += table[cell];
-        table[cell] = (uint16_t)sw_min(middle / (SAMPLED_RUNS * RUN_ITEMS), job->buckets - 1);
+static void choose_scales(bucket_job *job) {
+    for (ptrdiff_t bucket = 0; bucket < job->splitters.buckets; bucket++) {
+        const uint64_t range = (uint64_t)job->splitters.last_key[bucket] -
+                               (uint64_t)sw_first_key(&job->splitters, bucket);
+        /* One bit is spare, since cutting off low bits may carry the range over a power of two. */
+        const int shared_bits = (int)sw_max(0, 63 - sw_bit_length(range));
+        job->scale[bucket] = range ? (uint64_t)1 << shared_bits : 0;
     }
 }
 
-static ptrdiff_t chunk_start(const bucket_job *job, ptrdiff_t chunk) {
-    return sw_part_start(job->row->count, job->row->team, chunk);
+static void classify(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_t count) {
+    sw_find_buckets(&((const bucket_job *)context)->splitters, buckets, begin, count);
 }
 
-static void count_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int worker) {
+static void scatter(void *context, const ptrdiff_t *places, const uint16_t *buckets,
+                    ptrdiff_t begin, ptrdiff_t count) {
+    bucket_job *job = context;
+    const sw_order *order = &job->column.order;
+    const char *items = job->column.items + begin * order->width;
+    _Alignas(SW_LINE_BYTES) int64_t keys[SW_PARTITION_STEP];
+    sw_prefetch_range(items, SW_PREFETCH_BYTES, count * order->width);
+    sw_words(8)->encode(keys, items, count, order);
+    int64_t *words = job->words;
+    const uint64_t prefix_mask = ~(uint64_t)sw_index_mask(job->table.index_bits);
+    uint64_t key_bits = 0;
+    SW_UNROLL_BY(4)
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const uint64_t word =
+            ((uint64_t)keys[i] * job->scale[buckets[i]] & prefix_mask) | (uint64_t)(begin + i);
+        key_bits |= (uint64_t)keys[i];
+        sw_put(words, places[i], &word, sizeof word);
+    }
+    if (key_bits & ~job->key_bits) job->key_bits |= key_bits;
+}
+
+typedef struct {
+    int64_t *words, origin;
+} rebase_job;
+
+static void rebase_words(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const rebase_job job = *(const rebase_job *)argument;
+    for (ptrdiff_t i = begin; i < end; i++) job.words[i] -= job.origin;
+}
+
+static void finish_bucket(const bucket_job *job, ptrdiff_t bucket, char *room, int team) {
+    const uint64_t scale = job->scale[bucket],
+                   mask = (uint64_t)sw_index_mask(job->table.index_bits);
+    const ptrdiff_t count = job->starts[bucket + 1] - job->starts[bucket];
+    if (!scale || !count) return;
+    int64_t *words = job->words + job->starts[bucket];
+    /* The words wrapped round when their leading bits were lost. Less this, they ascend. */
+    const int64_t origin =
+        (int64_t)((uint64_t)sw_first_key(&job->splitters, bucket) * scale & ~mask) ^ INT64_MIN;
+    const bool exact = !(job->key_bits * scale & mask);
+    if (count <= SW_MOST_BUCKET_WORDS) {
+        if (sw_sort_loops()->sort_bucket(words, count, origin, job->table.index_bits, exact, room))
+            return;
+    } else {
+        sw_parallel(team, count, rebase_words, &(rebase_job){words, origin});
+        sw_sort_words(words, 8, count, 0, count, team);
+    }
+    sw_refine(words, count, &job->table, exact, team);
+}
+
+static bool is_for_team(const bucket_job *job, ptrdiff_t bucket) {
+    const sw_rows *row = job->splitters.row;
+    return job->starts[bucket + 1] - job->starts[bucket] >
+           sw_max(LEAST_TEAM_BUCKET_ITEMS, row->count / row->team / TEAM_BUCKET_DIVISOR);
+}
+
+static void finish_alone(void *argument, ptrdiff_t bucket, ptrdiff_t last, int worker) {
     const bucket_job *job = argument;
-    const uint16_t *bucket_of_cell = job->bucket_of_cell;
-    for (; chunk < last; chunk++) {
-        tally counts = {{0}};
-        const ptrdiff_t end = chunk_start(job, chunk + 1);
-        for (ptrdiff_t begin = chunk_start(job, chunk); begin < end; begin += PACKED) {
-            const ptrdiff_t count = sw_min(PACKED, end - begin);
-            uint16_t *buckets = job->bucket_of_item + begin;
-            int32_t cells[PACKED];
-            find_cells(cells, job, begin, count);
-            SW_UNROLL_BY(4)
-            for (ptrdiff_t i = 0; i < count; i++) buckets[i] = bucket_of_cell[(uint16_t)cells[i]];
-            SW_UNROLL_BY(4)
-            for (ptrdiff_t i = 0; i < count; i++) counts.of[buckets[i]]++;
-        }
-        job->tallies[chunk] = counts;
-    }
+    char *room = job->rooms + worker * SW_BUCKET_ROOM_BYTES;
+    for (; bucket < last; bucket++)
+        if (!is_for_team(job, bucket)) finish_bucket(job, bucket, room, 1);
 }
 
-static void assign_places(const bucket_job *job) {
-    for (ptrdiff_t bucket = 0, place = 0; bucket < job->buckets; bucket++) {
-        for (int chunk = 0; chunk < job->row->team; chunk++) {
-            ptrdiff_t *next = &job->tallies[chunk].of[bucket], count = *next;
-            *next = place;
-            place += count;
-        }
-    }
-}
-
-static void scatter_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int worker) {
-    bucket_job *job = argument;
-    for (; chunk < last; chunk++) {
-        tally next = job->tallies[chunk];
-        const ptrdiff_t end = chunk_start(job, chunk + 1);
-        bool inexact = false;
-        for (ptrdiff_t begin = chunk_start(job, chunk); begin < end; begin += PACKED) {
-            const ptrdiff_t count = sw_min(PACKED, end - begin);
-            int64_t packed[PACKED];
-            inexact |= sw_sort_loops()->pack_wide(packed, job->row->items, begin, begin + count,
-                                                  job->row->order, job->map);
-            sw_deal(job->words, next.of, job->bucket_of_item + begin, packed, 0, count);
-        }
-        job->tallies[chunk] = next;
-        if (inexact) job->inexact = true;
-    }
-}
-
-/* Sorts those of some buckets that are for one thread, or else those that are for the team. */
-static void finish_buckets(const bucket_job *job, ptrdiff_t first, ptrdiff_t last, bool together) {
-    sw_rows row = *job->row;
-    const ptrdiff_t *ends = job->tallies[row.team - 1].of;
-    const ptrdiff_t most_alone = row.count / row.team / TEAM_BUCKET_DIVISOR;
-    if (!together) row.team = 1;
-    for (ptrdiff_t bucket = first; bucket < last; bucket++) {
-        const ptrdiff_t begin = bucket ? ends[bucket - 1] : 0, count = ends[bucket] - begin;
-        if ((count > most_alone) != together) continue;
-        sw_sort_words(job->words + begin, 8, count, 0, count, row.team);
-        sw_settle_wide(job->words + begin, count, &row, job->map->index_bits, !job->inexact);
-    }
-}
-
-static void finish_apart(void *argument, ptrdiff_t first, ptrdiff_t last, int worker) {
-    finish_buckets(argument, first, last, false);
-}
-
-bool sw_bucket_row(int64_t *indices, const sw_rows *row, const sw_sample *sample,
-                   const sw_prefix_map *map) {
+bool sw_argsort_by_buckets(int64_t *indices, const sw_rows *row) {
     if (row->count < LEAST_BUCKETED_ITEMS) return false;
-    const int team = row->team;
-    bucket_job job = {indices, row, map,
-                      .buckets = sw_min(row->count / BUCKET_ITEMS, MOST_BUCKETS)};
-    const int cell_bits = sw_bit_length((uint64_t)job.buckets * CELLS_PER_BUCKET - 1);
-    const ptrdiff_t cells = (ptrdiff_t)1 << cell_bits;
-    job.cell_map = sw_fit_prefixes(sample, 8 * (int)sw_narrow_key_width(row->order), cell_bits, 0);
-    /* Without memory, the quicksort does as well as ever. */
-    job.tallies = sw_allocate((size_t)team * sizeof(tally) + (size_t)(cells + row->count) * 2);
-    if (!job.tallies) return false;
-    job.bucket_of_cell = (uint16_t *)(job.tallies + team);
-    job.bucket_of_item = job.bucket_of_cell + cells;
-    join_cells(&job, cells);
-    sw_parallel(team, team, count_chunks, &job);
-    assign_places(&job);
-    sw_parallel(team, team, scatter_chunks, &job);
-    sw_parallel(team, job.buckets, finish_apart, &job);
-    finish_buckets(&job, 0, job.buckets, true);
-    sw_free(job.tallies);
-    return true;
+    const ptrdiff_t own_bytes = sw_round_up(sizeof(bucket_job), SW_LINE_BYTES);
+    bucket_job *job = sw_allocate((size_t)(own_bytes + row->team * SW_BUCKET_ROOM_BYTES));
+    if (!job) return false;
+    job->words = indices;
+    job->column = sw_dense_column(row->items, row->order);
+    job->table = (sw_table){&job->column, &job->column + 1, sw_index_bits(row->count)};
+    job->key_bits = 0;
+    job->rooms = (char *)job + own_bytes;
+    sw_choose_splitters(&job->splitters, row);
+    choose_scales(job);
+    const ptrdiff_t buckets = job->splitters.buckets;
+    const sw_partition_call call = {row->count, buckets, row->team, classify, scatter, job};
+    const bool has_memory = sw_partition(&call, job->starts) == SW_OK;
+    if (has_memory) sw_parallel(row->team, buckets, finish_alone, job);
+    for (ptrdiff_t bucket = 0; has_memory && bucket < buckets; bucket++)
+        if (is_for_team(job, bucket)) finish_bucket(job, bucket, job->rooms, row->team);
+    sw_free(job);
+    return has_memory;
 }

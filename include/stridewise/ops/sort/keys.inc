@@ -20,7 +20,9 @@ SW_INLINE WORD OWN(item_at)(const char *items, ptrdiff_t i, ptrdiff_t width) {
 SW_INLINE WORD OWN(magnitude_mask)(ptrdiff_t width) { return WORD_MAX >> 8 * (WIDTH - width); }
 
 SW_INLINE WORD OWN(key_at)(const char *items, ptrdiff_t i, sw_order order) {
-    WORD item = OWN(item_at)(items, i, order.width), turned = item ^ (WORD)order.flip;
+    WORD item = OWN(item_at)(items, i, order.width);
+    if (order.width == 1 && order.is_bool) item = item != 0;
+    const WORD turned = item ^ (WORD)order.flip;
     if (!order.is_float) return (WORD)(turned + (order.width == 8 ? (WORD)order.bias : 0));
     WORD magnitude = item & OWN(magnitude_mask)(order.width);
     /* Masks, since a compiler may turn a choice into a branch and then give up on vectors. */
@@ -209,25 +211,22 @@ static bool OWN(pack_narrow)(int32_t *words, const char *items, ptrdiff_t count,
     return WITH_ORDER(order, OWN(pack_narrow_as), words, items, count, *map);
 }
 
+/* Bit i tells whether lane i has the prefix of the word after it. */
+SW_INLINE uint32_t OWN(tied_lanes)(const WORD *words, WORD index_mask) {
+    /* Flipping the sign bit of both sides makes a signed comparison an unsigned one. */
+    const WORDS differs = ((WORDS)sw_load(words) ^ (WORDS)sw_load(words + 1)) ^ ~WORD_MAX;
+    return sw_above((u8v)((WORDS){0} + (WORD)((index_mask + 1) ^ ~WORD_MAX)), (u8v)differs, WIDTH);
+}
+
 static ptrdiff_t OWN(find_tie)(const void *words, ptrdiff_t count, int index_bits) {
-    const WORD *word = words, mask = (WORD)(((UNSIGNED)1 << index_bits) - 1);
+    const WORD *word = words, mask = (WORD)sw_index_mask(index_bits);
     ptrdiff_t i = 0;
     for (; i + LANES < count; i += LANES) {
-        WORDS differs = ((WORDS)sw_load(word + i) ^ (WORDS)sw_load(word + i + 1)) ^ ~WORD_MAX;
-        uint32_t ties = sw_above((u8v)((WORDS){0} + (mask + 1 + ~WORD_MAX)), (u8v)differs, WIDTH);
+        const uint32_t ties = OWN(tied_lanes)(word + i, mask);
         if (ties) return i + __builtin_ctz(ties);
     }
     while (i + 1 < count && (word[i] ^ word[i + 1]) & ~mask) i++;
     return i;
-}
-
-static bool OWN(ties_are_true)(const int32_t *words, const void *sorted, ptrdiff_t count,
-                               int index_bits) {
-    const WORD *items = sorted;
-    WORD differs = 0;
-    for (ptrdiff_t i = 1; i < count; i++)
-        differs |= (items[i - 1] ^ items[i]) & -(WORD) !((words[i - 1] ^ words[i]) >> index_bits);
-    return !differs;
 }
 
 static void OWN(unpack)(int64_t *indices, const void *words, ptrdiff_t count, int index_bits) {
@@ -257,16 +256,6 @@ SW_INLINE bool pack_wide_as(int64_t *restrict words, const char *restrict items,
 static bool pack_wide(int64_t *words, const char *items, ptrdiff_t begin, ptrdiff_t end,
                       const sw_order *order, const sw_prefix_map *map) {
     return WITH_ORDER(order, pack_wide_as, words, items, begin, end, *map);
-}
-
-SW_INLINE void gather_keys_as(int64_t *keys, const char *items, const int64_t *words, int64_t mask,
-                              ptrdiff_t count, sw_order order) {
-    for (ptrdiff_t i = 0; i < count; i++) keys[i] = OWN(key_at)(items, words[i] & mask, order);
-}
-
-static void gather_keys(int64_t *keys, const char *items, const int64_t *words, int64_t mask,
-                        ptrdiff_t count, const sw_order *order) {
-    WITH_ORDER(order, gather_keys_as, keys, items, words, mask, count);
 }
 #endif
 

@@ -2,7 +2,7 @@
  * a prefix of a key above an index. Items must be dense and no wider than the words. */
 #pragma once
 
-#include "order.h"
+#include "columns.h"
 #include "stridewise/base/dispatch.h"
 
 /* Buffers given to `respace` and `sort_rows` need this much room beyond their words. */
@@ -43,7 +43,7 @@ typedef struct {
                       ptrdiff_t count, const sw_order *order);
     /* Which of SW_RISES, SW_FALLS and SW_TIES occur between neighbours. */
     int (*trend)(const char *items, ptrdiff_t count, const sw_order *order);
-    /* The least key of each group of `size` items; the last group may be short. */
+    /* The least key of each block of `size` items; the last block may be short. */
     void (*minima)(int64_t *keys, const char *items, ptrdiff_t count, ptrdiff_t size,
                    const sw_order *order);
     /* Lists those of items [begin, end) whose key is at most `limit`. Returns how many. */
@@ -55,22 +55,59 @@ typedef struct {
                         const sw_prefix_map *map);
     /* The first word whose prefix is that of the next, or `count - 1`. */
     ptrdiff_t (*find_tie)(const void *words, ptrdiff_t count, int index_bits);
-    /* Whether 32-bit words tie only where the `sorted` items, as wide as these words, are
-     * identical. */
-    bool (*ties_are_true)(const int32_t *words, const void *sorted, ptrdiff_t count,
-                          int index_bits);
     /* Widens the indices in `words`, which may be `indices`. */
     void (*unpack)(int64_t *indices, const void *words, ptrdiff_t count, int index_bits);
 } sw_word_loops;
+
+/* The least and greatest of some keys, and the bits in which they differ. */
+typedef struct {
+    int64_t low, high;
+    uint64_t varying;
+} sw_range;
+
+SW_INLINE sw_range sw_range_of_one(int64_t key) { return (sw_range){key, key, 0}; }
+
+/* How keys go into words: their offsets from `low`, less `dropped_bits`, fill the `bits` from bit
+ * `place` up. The bits of each word under `kept` stay, which for the first field is its index. */
+typedef struct {
+    int64_t low, kept;
+    int dropped_bits, bits, place;
+} sw_field;
+
+enum {
+    /* A larger bucket leaves its stand-ins too few bits, and outgrows the second level of cache. */
+    SW_MOST_BUCKET_WORDS = 1 << 14,
+    SW_BUCKET_ROOM_BYTES = 12 * SW_MOST_BUCKET_WORDS,
+    SW_WIDENED_INDEX_BITS = 16,
+};
 
 struct sw_sort_loops {
     const sw_word_loops *of_width[9];
     /* As `pack_narrow`, for items [begin, end) and 64-bit words that hold their indices too. */
     bool (*pack_wide)(int64_t *words, const char *items, ptrdiff_t begin, ptrdiff_t end,
                       const sw_order *order, const sw_prefix_map *map);
-    /* The keys of the items whose indices are the bits of `words` under `mask`. */
-    void (*gather_keys)(int64_t *keys, const char *items, const int64_t *words, int64_t mask,
-                        ptrdiff_t count, const sw_order *order);
+    /* Subtracts `origin` from words whose indices ascend, and sorts them. If `unpacks`, it may
+     * leave their plain indices instead, and then returns true. `scratch` has SW_BUCKET_ROOM_BYTES.
+     */
+    bool (*sort_bucket)(int64_t *words, ptrdiff_t count, int64_t origin, int index_bits,
+                        bool unpacks, char *scratch);
+    /* The first key that is above the next, or `count - 1`. */
+    ptrdiff_t (*find_descent)(const int64_t *keys, ptrdiff_t count);
+    void (*widen_range)(sw_range *range, const int64_t *keys, ptrdiff_t count);
+    void (*insert_field)(int64_t *words, const int64_t *keys, ptrdiff_t count,
+                         const sw_field *field);
+    /* Lists the words that tie with a neighbour, and perhaps others, with their places. */
+    ptrdiff_t (*list_ties)(int64_t *tied, uint16_t *places, const int64_t *words, ptrdiff_t count,
+                           int64_t index_mask);
+    /* Makes 64-bit words of the 32-bit words of rows of `length`. Each has the number of its row,
+     * its prefix, and SW_WIDENED_INDEX_BITS of an index that counts the items of all the rows. */
+    void (*widen_words)(int64_t *wide, const int32_t *words, ptrdiff_t count, ptrdiff_t length,
+                        int index_bits);
+    /* Makes such indices count from the start of their own row again. */
+    void (*count_within_rows)(int64_t *indices, ptrdiff_t count, ptrdiff_t length);
+    /* Fills places [begin, end) with copies of each of the `items` in turn, up to its `ends`. */
+    void (*write_counted)(char *dst, ptrdiff_t begin, ptrdiff_t end, const char *items,
+                          const ptrdiff_t *ends, ptrdiff_t width);
 };
 SW_DECLARE_LOOPS(sort)
 

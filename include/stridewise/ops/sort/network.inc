@@ -3,18 +3,7 @@
  * Word e of the order sits in lane e / R of vector e % R. Most steps then compare whole vectors
  * and need no shuffle. A transposition at the end restores the order of memory. */
 
-SW_INLINE WORDS OWN(lesser)(WORDS a, WORDS b) {
-    return (WORDS)sw_extreme((u8v)a, (u8v)b, WIDTH, false);
-}
-SW_INLINE WORDS OWN(greater)(WORDS a, WORDS b) {
-    return (WORDS)sw_extreme((u8v)a, (u8v)b, WIDTH, true);
-}
-
-SW_INLINE void OWN(compare)(WORDS *a, WORDS *b) {
-    WORDS lesser = OWN(lesser)(*a, *b);
-    *b = OWN(greater)(*a, *b);
-    *a = lesser;
-}
+#include "merge.inc"
 
 /* Lane i trades places with lane i ^ bits. */
 SW_INLINE WORDS OWN(mirror)(WORDS v, int bits) {
@@ -31,20 +20,6 @@ SW_INLINE WORDS OWN(blend)(WORDS lower, WORDS upper, int bit) {
 SW_INLINE WORDS OWN(compare_lanes)(WORDS v, int partner_bits, int upper_bit) {
     WORDS partner = OWN(mirror)(v, partner_bits);
     return OWN(blend)(OWN(lesser)(v, partner), OWN(greater)(v, partner), upper_bit);
-}
-
-/* Batcher's odd-even merge of sorted groups of `half` vectors, in every lane at once. */
-SW_INLINE void OWN(merge_vectors)(WORDS *v, int vectors, int half) {
-    SW_UNROLL
-    for (int level = 3; level >= 0; level--) {
-        const int gap = 1 << level;
-        SW_UNROLL
-        for (int i = 0; i < vectors; i++) {
-            bool same_group = i / (2 * half) == (i + gap) / (2 * half);
-            if (gap <= half && same_group && !(i & gap) == (gap == half))
-                OWN(compare)(&v[i], &v[i + gap]);
-        }
-    }
 }
 
 /* The bitonic merge of sorted groups of `half` lanes. */

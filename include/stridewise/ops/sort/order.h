@@ -6,7 +6,7 @@
 
 typedef struct {
     ptrdiff_t width;
-    bool is_float;
+    bool is_float, is_bool; /* any byte but 0 is true, and counts as 1 */
     /* An integer's key is (item ^ flip) + bias. A float's is its magnitude with its sign, turned
      * round if `flip` is -1. Items are sign-extended first. */
     int64_t flip, bias;
@@ -14,12 +14,16 @@ typedef struct {
 } sw_order;
 
 SW_INLINE sw_order sw_order_of(sw_type type, bool descending, bool nans_first) {
-    sw_order order = {.width = sw_width(type), .is_float = sw_is_float(type), .flip = -descending};
+    sw_order order = {.width = sw_width(type),
+                      .is_float = sw_is_float(type),
+                      .is_bool = type == SW_BOOL,
+                      .flip = -descending};
     if (order.is_float) {
         int fraction_bits = type == SW_F16 ? 10 : type == SW_BF16 ? 7 : type == SW_F32 ? 23 : 52;
         order.infinity = INT64_MAX >> (64 - 8 * order.width) >> fraction_bits << fraction_bits;
         order.quiet_nan = order.infinity | (int64_t)1 << (fraction_bits - 1);
-        order.nan_key = nans_first ? -order.infinity - 1 : order.infinity + 1;
+        /* A round key leaves the low bits of a column of round floats unused. */
+        order.nan_key = nans_first ? -order.quiet_nan : order.quiet_nan;
     } else if (type == SW_TIME) {
         /* NaT has the extreme key at one end; a step of one wraps it round to the other. */
         order.bias = nans_first == descending ? (descending ? 1 : -1) : 0;

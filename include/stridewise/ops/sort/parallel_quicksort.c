@@ -3,6 +3,7 @@
 #include "parallel_quicksort.h"
 
 #include "piece.h"
+#include "stridewise/runtime/memory.h"
 #include "stridewise/runtime/team.h"
 
 enum {
@@ -10,8 +11,9 @@ enum {
     PIECES_PER_THREAD = 8,
     /* A smaller piece is sorted in about the time that another round takes to start. */
     LEAST_PIECE_BYTES = 48 << 10,
-    MOST_PIECES = 256,
-    MOST_SHARERS = 128,
+    /* Pivots that miss the middle leave more pieces than were planned, but seldom this many times.
+     */
+    SPARE_PIECES_FACTOR = 4,
     /* Chunks start on cache lines, if the piece does. */
     CHUNK_ALIGNMENT = 32,
 };
@@ -24,28 +26,42 @@ typedef struct {
 } part;
 
 typedef struct {
+    int part;
+    ptrdiff_t begin, end, lesser;
+} chunk;
+
+typedef struct {
     const sw_word_loops *loops;
     ptrdiff_t width;
-    int parts, chunks;
-    part part[MOST_PIECES];
-    struct {
-        int part;
-        ptrdiff_t begin, end, lesser;
-    } chunk[MOST_PIECES + MOST_SHARERS];
+    int parts, most_parts, chunks;
+    part *part;
+    chunk *chunk;
 } sort_job;
 
 static void choose_pivot(const sort_job *job, part *p) {
     p->pivot = sw_piece_pivot(&p->piece, job->loops->median(p->words, p->piece.count));
 }
 
+/* The chunks of a piece must agree on its pivot before any of them moves a word. */
+static void choose_shared_pivots(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const sort_job *job = argument;
+    for (part *p = job->part + begin; p < job->part + end; p++)
+        if (p->chunks > 1) choose_pivot(job, p);
+}
+
+static void partition_chunk(const sort_job *job, ptrdiff_t c) {
+    chunk *own = &job->chunk[c];
+    const part *p = &job->part[own->part];
+    own->lesser =
+        job->loops->partition(p->words + own->begin * job->width, own->end - own->begin, p->pivot);
+}
+
 static void partition_chunks(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    sort_job *job = argument;
+    const sort_job *job = argument;
     for (ptrdiff_t c = begin; c < end; c++) {
         part *p = &job->part[job->chunk[c].part];
         if (p->chunks == 1) choose_pivot(job, p);
-        job->chunk[c].lesser =
-            job->loops->partition(p->words + job->chunk[c].begin * job->width,
-                                  job->chunk[c].end - job->chunk[c].begin, p->pivot);
+        partition_chunk(job, c);
     }
 }
 
@@ -116,7 +132,7 @@ static bool plan_round(sort_job *job, ptrdiff_t goal, int sharers) {
     int cuts = 0;
     for (part *p = job->part; p < job->part + job->parts; p++) {
         p->chunks = p->piece.count > goal && sw_piece_needs_work(&p->piece) &&
-                    job->parts + cuts < MOST_PIECES;
+                    job->parts + cuts < job->most_parts;
         cuts += p->chunks;
         total += p->chunks * p->piece.count;
     }
@@ -125,7 +141,6 @@ static bool plan_round(sort_job *job, ptrdiff_t goal, int sharers) {
         if (!p->chunks) continue;
         p->chunks = (int)sw_max(1, (p->piece.count * sharers + total / 2) / total);
         p->first_chunk = job->chunks;
-        if (p->chunks > 1) choose_pivot(job, p);
         for (int i = 0; i < p->chunks; i++, job->chunks++) {
             job->chunk[job->chunks].part = (int)(p - job->part);
             job->chunk[job->chunks].begin = chunk_start(p, i);
@@ -157,28 +172,64 @@ static void sort_pieces(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
             job->loops->sort(p->words, p->piece.count, p->piece.from, p->piece.to);
 }
 
-SW_NOINLINE void sort_together(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t from,
-                               ptrdiff_t to, int team) {
+/* Starts a job on one piece. Returns false if the piece is for one thread, or there is no memory.
+ */
+static bool start_job(sort_job *job, void *words, ptrdiff_t width, sw_piece piece, int team) {
+    if (team == 1) return false;
+    const int most_parts = team * PIECES_PER_THREAD * SPARE_PIECES_FACTOR;
+    *job = (sort_job){sw_words(width), width, .parts = 1, .most_parts = most_parts};
+    job->part = sw_allocate((size_t)most_parts * sizeof(part) +
+                            (size_t)(most_parts + team) * sizeof(chunk));
+    if (!job->part) return false;
+    job->chunk = (chunk *)(job->part + most_parts);
+    job->part[0] = (part){.words = words, .piece = piece};
+    return true;
+}
+
+/* Each thread should have at least one piece of a useful size. */
+static int team_within(int team, ptrdiff_t bytes) {
+    return (int)sw_clamp(bytes / (LEAST_PIECE_BYTES / 2), 1, team);
+}
+
+void sw_sort_words(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t from, ptrdiff_t to,
+                   int team) {
     sort_job job;
-    job.loops = sw_words(width);
-    job.width = width;
-    job.parts = 1;
-    job.part[0] = (part){.words = words, .piece = sw_whole_piece(count, from, to, width)};
-    ptrdiff_t pieces = sw_min((ptrdiff_t)team * PIECES_PER_THREAD, MOST_PIECES / 2);
+    if (team > 1) team = team_within(team, count * width);
+    if (!start_job(&job, words, width, sw_whole_piece(count, from, to, width), team)) {
+        sw_words(width)->sort(words, count, from, to);
+        return;
+    }
     /* With half to spare, pieces near their due size all end in the same round. */
-    ptrdiff_t goal = sw_max(count / pieces * 3 / 2, LEAST_PIECE_BYTES / width);
+    const ptrdiff_t goal =
+        sw_max(count / (team * PIECES_PER_THREAD) * 3 / 2, LEAST_PIECE_BYTES / width);
     for (;;) {
-        bool shared = plan_round(&job, goal, (int)sw_min(team, MOST_SHARERS));
+        const bool shared = plan_round(&job, goal, team);
         if (!job.chunks) break;
+        if (shared)
+            sw_parallel((int)sw_min(team, job.parts), job.parts, choose_shared_pivots, &job);
         sw_parallel(team, job.chunks, partition_chunks, &job);
         if (shared) sw_parallel(team, job.chunks, swap_strays, &job);
         cut_pieces(&job);
     }
     sw_parallel(team, job.parts, sort_pieces, &job);
+    sw_free(job.part);
 }
 
-void sw_sort_words(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t from, ptrdiff_t to,
-                   int team) {
-    if (team > 1) sort_together(words, width, count, from, to, team);
-    else sw_words(width)->sort(words, count, from, to);
+static void partition_at_pivot(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    for (ptrdiff_t c = begin; c < end; c++) partition_chunk(argument, c);
+}
+
+ptrdiff_t sw_partition_words(void *words, ptrdiff_t width, ptrdiff_t count, int64_t pivot,
+                             int team) {
+    sort_job job;
+    if (team > 1) team = team_within(team, count * width);
+    if (!start_job(&job, words, width, sw_whole_piece(count, 0, count, width), team))
+        return sw_words(width)->partition(words, count, pivot);
+    plan_round(&job, 0, team);
+    job.part->pivot = pivot;
+    sw_parallel(team, job.chunks, partition_at_pivot, &job);
+    sw_parallel(team, job.chunks, swap_strays, &job);
+    const ptrdiff_t lesser = lesser_words(&job, job.part);
+    sw_free(job.part);
+    return lesser;
 }

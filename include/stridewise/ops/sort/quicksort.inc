@@ -1,7 +1,7 @@
 /* Template: quicksort on vectors, down to pieces that fit a network. */
 
 /* Words are separated a vector at a time, or one by one where the instruction set cannot. */
-#define STEP (SW_CAN_SEPARATE(WIDTH) ? LANES : 1)
+#define STEP (SW_SEPARATED_BYTES(WIDTH) ? SW_SEPARATED_BYTES(WIDTH) / WIDTH : 1)
 
 /* The free room between the lesser words and the greater. */
 typedef struct {
@@ -11,13 +11,13 @@ typedef struct {
 /* Moves the first `count` words of one step to the ends of a gap of one step, or two or more. */
 SW_INLINE void OWN(distribute)(OWN(gap) * gap, const WORD *src, ptrdiff_t count, WORD pivot) {
     ptrdiff_t above;
-    if (SW_CAN_SEPARATE(WIDTH)) {
-        u8v v = sw_load(src);
+    if (STEP > 1) {
+        u8v v = STEP == LANES ? sw_load(src) : sw_load_blocks((const char *)src, 0, 1);
         uint32_t upper = sw_above(v, (u8v)((WORDS){0} + pivot), WIDTH);
         if (count < LANES) upper &= (1u << count) - 1;
         v = sw_separate(v, upper, WIDTH);
-        sw_store(gap->left, v);
-        sw_store(gap->right - LANES, v);
+        memcpy(gap->left, &v, STEP * WIDTH);
+        memcpy(gap->right - STEP, &v, STEP * WIDTH);
         above = __builtin_popcount(upper);
     } else {
         above = (*gap->left = gap->right[-1] = *src) > pivot;
@@ -106,43 +106,7 @@ SW_INLINE bool has_few_values(const int64_t *words, ptrdiff_t count) {
     return repeats >= 2;
 }
 
-/* A small piece has a small range, so 32-bit words can stand in for its own, and sort in half the
- * time. Insertion mends the few that tie. If they are many this gives up, and returns false. */
-SW_NOINLINE bool sort_narrowed(int64_t *restrict words, ptrdiff_t count, int64_t *restrict copy) {
-    _Alignas(SW_LINE_BYTES) int32_t narrow[SPARE_BYTES / WIDTH];
-    int64_t low = INT64_MAX, high = INT64_MIN;
-    for (ptrdiff_t i = 0; i < count; i++) {
-        low = sw_min(low, words[i]);
-        high = sw_max(high, words[i]);
-    }
-    const int index_bits = sw_bit_length((uint64_t)count - 1), mask = (1 << index_bits) - 1;
-    const int shift = (int)sw_max(0, sw_bit_length((uint64_t)(high - low)) - (32 - index_bits));
-    for (int i = 0; i < count; i++) {
-        copy[i] = words[i];
-        narrow[i] = (int32_t)((uint32_t)((uint64_t)(words[i] - low) >> shift) << index_bits) ^
-                    INT32_MIN ^ i;
-    }
-    sort_32(narrow, count, 0, count);
-    /* Volatile, since a compiler would build vectors lane by lane, which is slower. */
-    SW_UNROLL_BY(4)
-    for (ptrdiff_t i = 0; i < count; i++) words[i] = copy[((volatile int32_t *)narrow)[i] & mask];
-
-    ptrdiff_t moves_left = count / MENDED_DIVISOR;
-    for (ptrdiff_t i = 1; shift && i < count && moves_left > 0; i++) {
-        for (uint32_t falls; i + LANES <= count; i += LANES) {
-            if (!(falls = sw_above(sw_load(words + i - 1), sw_load(words + i), WIDTH))) continue;
-            i += __builtin_ctz(falls);
-            break;
-        }
-        if (i == count) break;
-        int64_t word = words[i];
-        ptrdiff_t place = i;
-        for (; place && words[place - 1] > word; place--, moves_left--)
-            words[place] = words[place - 1];
-        words[place] = word;
-    }
-    return moves_left > 0;
-}
+#include "narrowing.inc"
 #endif
 
 /* A piece lies at `words` and belongs at `home`. Once it is small it has a `spare` place too, and
@@ -188,5 +152,13 @@ static void OWN(sort)(void *words, ptrdiff_t count, ptrdiff_t from, ptrdiff_t to
     space.narrows = true;
     OWN(quicksort)(words, NULL, words, sw_whole_piece(count, from, to, WIDTH), &space);
 }
+
+#if BITS == 64
+static void sort_without_narrowing(int64_t *words, ptrdiff_t count) {
+    OWN(workspace) space;
+    space.narrows = false;
+    OWN(quicksort)(words, NULL, words, sw_whole_piece(count, 0, count, WIDTH), &space);
+}
+#endif
 
 #undef STEP

@@ -1,8 +1,8 @@
-/* Quick looks at a row, which decide how to sort it. */
-#include <stdatomic.h>
+#include "sample.h"
 
+#include "columns.h"
+#include "parallel_quicksort.h"
 #include "piece.h"
-#include "row.h"
 #include "stridewise/runtime/team.h"
 
 enum {
@@ -10,26 +10,34 @@ enum {
     OUTLIER_DIVISOR = 16,
     /* A window is at least this many times as wide as the sampled keys that it is to hold. */
     WINDOW_MARGIN = 3,
-    /* Random keys both rise and fall within so few. */
-    FIRST_LOOK_ITEMS = 65,
-    TREND_STRETCH_ITEMS = 4096,
+    /* Drawing so many keys, each a cache miss, takes as long as waking a thread for them. */
+    KEYS_PER_THREAD = 1024,
 };
 
-void sw_sample_keys(sw_sample *sample, const sw_rows *rows, int count) {
-    const ptrdiff_t items = rows->rows * rows->count;
-    int64_t positions[SW_MOST_SAMPLED];
-    sample->count = (int)sw_min(count, items);
-    for (int i = 0; i < sample->count; i++)
-        positions[i] = items > count ? sw_sample_position(i, items) : i;
-    sw_sort_loops()->gather_keys(sample->key, rows->items, positions, -1, sample->count,
-                                 rows->order);
-    sw_words(8)->sort(sample->key, sample->count, 0, sample->count);
+typedef struct {
+    int64_t *sample;
+    sw_column column;
+    ptrdiff_t items;
+    bool takes_all;
+} sample_job;
+
+static void draw_keys(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const sample_job *job = argument;
+    for (ptrdiff_t count; (count = sw_min(SW_LOADED_KEYS, end - begin)); begin += count) {
+        int64_t positions[SW_LOADED_KEYS];
+        for (ptrdiff_t i = 0; i < count; i++)
+            positions[i] =
+                job->takes_all ? begin + i : sw_sample_position((int)(begin + i), job->items);
+        sw_load_numbers(job->sample + begin, &job->column, positions, -1, count);
+    }
 }
 
-bool sw_sample_repeats(const sw_sample *sample) {
-    int repeats = 0;
-    for (int i = 1; i < sample->count; i++) repeats += sample->key[i] == sample->key[i - 1];
-    return repeats >= 2;
+void sw_sample_keys(int64_t *sample, const sw_rows *rows, ptrdiff_t count) {
+    const ptrdiff_t items = rows->rows * rows->count;
+    sample_job job = {sample, sw_dense_column(rows->items, rows->order), items, count == items};
+    const int team = (int)sw_clamp(count / KEYS_PER_THREAD, 1, rows->team);
+    sw_parallel(team, count, draw_keys, &job);
+    sw_sort_words(sample, 8, count, 0, count, team);
 }
 
 static uint64_t distance(int64_t low, int64_t high) { return (uint64_t)high - (uint64_t)low; }
@@ -38,28 +46,37 @@ static __int128 within(__int128 value, __int128 low, __int128 high) {
     return value < low ? low : value > high ? high : value;
 }
 
-/* Keys gather in two clusters more often than in one: floats of both signs do, on either side of
- * all the exponents near zero that nobody uses. So the sample is cut at its widest gap. */
-sw_prefix_map sw_fit_prefixes(const sw_sample *sample, int key_bits, int word_bits,
-                              int index_bits) {
-    const int64_t *key = sample->key;
-    const int first = sample->count / OUTLIER_DIVISOR, last = sample->count - 1 - first;
-    int cut = last;
+/* The place in the sample from which the step to the next key is the longest. */
+static ptrdiff_t widest_gap(const int64_t *sample, ptrdiff_t first, ptrdiff_t last) {
+    ptrdiff_t place = last;
     uint64_t widest = 0;
-    for (int i = first; i < last; i++) {
-        uint64_t gap = distance(key[i], key[i + 1]);
-        cut = gap > widest ? i : cut;
+    for (ptrdiff_t i = first; i < last; i++) {
+        const uint64_t gap = distance(sample[i], sample[i + 1]);
+        place = gap > widest ? i : place;
         widest = gap > widest ? gap : widest;
     }
-    const int64_t low[2] = {key[first], key[sw_min(cut + 1, last)]},
-                  high[2] = {key[cut], key[last]};
-    uint64_t spread = distance(low[0], high[0]) | distance(low[1], high[1]);
-    int free_bits = word_bits - index_bits - 1;
-    int needed = spread >> 62 ? 64 : sw_bit_length(spread * WINDOW_MARGIN);
-    int window_bits = (int)sw_min(sw_max(needed, free_bits), key_bits - 1);
+    return place;
+}
 
+/* Keys often gather in two clusters. Floats of both signs do, on either side of all the tiny
+ * exponents that nobody uses. So the sample is cut at its widest gap, and each side gets a window.
+ */
+sw_prefix_map sw_fit_prefixes(const int64_t *sample, ptrdiff_t count, int key_bits, int word_bits,
+                              int index_bits) {
+    const ptrdiff_t first = count / OUTLIER_DIVISOR, last = count - 1 - first;
+    const ptrdiff_t cut = widest_gap(sample, first, last);
+    const int64_t low[2] = {sample[first], sample[sw_min(cut + 1, last)]};
+    const int64_t high[2] = {sample[cut], sample[last]};
+
+    /* Both windows have the same size, a power of two. One bit of the prefix tells them apart. */
+    const uint64_t spread = distance(low[0], high[0]) | distance(low[1], high[1]);
+    const int free_bits = word_bits - index_bits - 1;
+    const int needed_bits = spread >> 62 ? 64 : sw_bit_length(spread * WINDOW_MARGIN);
+    const int window_bits = (int)sw_min(sw_max(needed_bits, free_bits), key_bits - 1);
     sw_prefix_map map = {.shift = (int)sw_max(0, window_bits - free_bits),
                          .index_bits = index_bits};
+
+    /* Each window is centred on its keys, as far as the other window and the key's type allow. */
     const __int128 window = (__int128)1 << window_bits, end = (__int128)1 << (key_bits - 1);
     __int128 floor = -end;
     for (int w = 0; w < 2; w++) {
@@ -71,30 +88,4 @@ sw_prefix_map sw_fit_prefixes(const sw_sample *sample, int key_bits, int word_bi
         map.high[w] = (int64_t)(floor - w);
     }
     return map;
-}
-
-typedef struct {
-    const sw_rows *row;
-    atomic_int trend;
-} trend_job;
-
-static bool is_mixed(int trend) { return trend & SW_RISES && trend & SW_FALLS; }
-
-static void follow_trend(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    trend_job *job = argument;
-    const sw_order *order = job->row->order;
-    for (; begin < end && !is_mixed(job->trend); begin += TREND_STRETCH_ITEMS) {
-        int trend = sw_words(order->width)
-                        ->trend(job->row->items + begin * order->width,
-                                sw_min(TREND_STRETCH_ITEMS, end - begin) + 1, order);
-        if (trend & ~job->trend) job->trend |= trend;
-    }
-}
-
-int sw_trend_of(const sw_rows *row) {
-    ptrdiff_t first_look = sw_min(FIRST_LOOK_ITEMS, row->count);
-    trend_job job = {row, sw_words(row->order->width)->trend(row->items, first_look, row->order)};
-    if (first_look < row->count && !is_mixed(job.trend))
-        sw_parallel(row->team, row->count - 1, follow_trend, &job);
-    return job.trend;
 }

@@ -3,11 +3,13 @@
 #include "row.h"
 #include "stridewise/exec/copy.h"
 #include "stridewise/exec/rows.h"
+#include "stridewise/ops/index/gather.h"
+#include "stridewise/runtime/team.h"
 
 enum { ITEMS, VALUES, INDICES };
 
-/* A shorter row is done before a team could share it out. */
-enum { LEAST_SHARED_ITEMS = 2 * SW_BATCH_ITEMS };
+/* A shorter row loses as much by crossing between the caches of two cores as it gains by them. */
+enum { LEAST_SHARED_ITEMS = 1 << 15 };
 
 /* Rough costs, which decide only whether threads are worth starting. */
 static const double NANOSECONDS_PER_ITEM_AND_LEVEL = 0.15, FILTER_NANOSECONDS_PER_BYTE = 0.02;
@@ -19,6 +21,31 @@ typedef struct {
     bool has_values, filters;
 } sort_context;
 
+typedef struct {
+    char *values;
+    const sw_rows *row;
+    const int64_t *indices;
+} take_job;
+
+static void take_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const take_job *job = argument;
+    const ptrdiff_t width = job->row->order->width;
+    sw_gather_items(job->values + begin * width, job->row->items, job->row->count, width,
+                    job->indices + begin, end - begin);
+}
+
+static void take_values(char *values, const sw_rows *rows, const int64_t *indices,
+                        const sort_context *context) {
+    for (ptrdiff_t r = 0; r < rows->rows; r++) {
+        const sw_rows row = sw_some_rows(rows, r, 1);
+        take_job job = {values + r * context->wanted * rows->order->width, &row,
+                        indices + r * context->index_pitch};
+        if (context->wanted > SW_BATCH_ITEMS)
+            sw_parallel(rows->team, context->wanted, take_items, &job);
+        else take_items(&job, 0, context->wanted, 0);
+    }
+}
+
 static void sort_batch(const sw_batch *batch, void *argument) {
     const sort_context *context = argument;
     const ptrdiff_t spare = context->allowance * batch->rows * context->count - batch->buffer_bytes;
@@ -27,7 +54,7 @@ static void sort_batch(const sw_batch *batch, void *argument) {
                           batch->team,        2 * context->count > sw_max(spare, SW_FREE_BYTES)};
     int64_t *indices = (int64_t *)batch->data[INDICES];
     if (!context->index_pitch) {
-        sw_sort_rows(batch->data[VALUES], &rows, batch->scratch);
+        sw_sort_rows(batch->data[VALUES], &rows);
         return;
     }
     if (context->filters) {
@@ -38,8 +65,7 @@ static void sort_batch(const sw_batch *batch, void *argument) {
     } else {
         sw_argsort_rows(indices, &rows, context->wanted);
     }
-    if (context->has_values)
-        sw_take_rows(batch->data[VALUES], &rows, indices, context->index_pitch, context->wanted);
+    if (context->has_values) take_values(batch->data[VALUES], &rows, indices, context);
 }
 
 sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_array *items, int axis,
@@ -64,9 +90,7 @@ sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_arra
                           .context = &context};
     double levels = sw_bit_length((uint64_t)count) + 2;
     call.nanoseconds_per_row = NANOSECONDS_PER_ITEM_AND_LEVEL * levels * (double)count;
-    if (!indices && wanted == count) {
-        call.scratch_bytes = sw_value_scratch_bytes(count, items->width);
-    } else {
+    if (indices || wanted < count) {
         call.scratch_bytes = wanted < count ? sw_filter_scratch_bytes(count, wanted) : 0;
         context.filters = call.scratch_bytes;
         context.index_pitch = context.filters ? wanted : count;

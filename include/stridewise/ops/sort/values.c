@@ -6,14 +6,17 @@
 #include "row.h"
 #include "stridewise/runtime/team.h"
 
-/* So many places fit the stack, and memory is the limit long before more threads would help. */
-enum { MOST_CHUNKS = 128 };
+enum {
+    /* From here on, counting the keys beats a quicksort in spite of its table. */
+    LEAST_COUNTED_BYTES = 1024,
+    LEAST_COUNTED_SHORTS = 1 << 17,
+};
 
 typedef struct {
     char *sorted;
     const sw_rows *row;
     ptrdiff_t chunks;
-    sw_lossy places[MOST_CHUNKS];
+    sw_lossy places[SW_MAX_THREADS];
 } reinstate_job;
 
 /* A chunk's counts go to the place of the next, so the last chunk needs none. */
@@ -40,11 +43,11 @@ static void reinstate_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t end, int
                     sw_part_start(row->count, job->chunks, end) - first, row->order);
 }
 
-static void reinstate_row(char *sorted, const sw_rows *row) {
+SW_NOINLINE void reinstate_row(char *sorted, const sw_rows *row) {
     reinstate_job job;
     job.sorted = sorted;
     job.row = row;
-    job.chunks = sw_min(row->team, MOST_CHUNKS);
+    job.chunks = row->team;
     job.places[0] = sw_words(row->order->width)->locate_lossy(sorted, row->count, row->order);
     sw_parallel(row->team, job.chunks - 1, count_chunks, &job);
     for (sw_lossy *place = job.places + 1; place < job.places + job.chunks; place++)
@@ -85,13 +88,6 @@ typedef struct {
     atomic_bool lossy;
 } row_job;
 
-static void copy_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    const row_job *job = argument;
-    const ptrdiff_t width = job->order->width;
-    memcpy(job->sorted + begin * width, job->items + begin * width,
-           (size_t)((end - begin) * width));
-}
-
 static void encode_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     row_job *job = argument;
     if (sw_words(job->key_width)
@@ -107,35 +103,67 @@ static void decode_keys(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
                  end - begin, job->order);
 }
 
-/* Keys live in the result, unless they are wider than its items. */
-static void sort_row(char *sorted, const sw_rows *row, char *scratch) {
+/* Keys live in the result, unless they are wider than its items. Returns whether bits were lost. */
+static bool sort_by_quicksort(char *sorted, const sw_rows *row) {
     const sw_order *order = row->order;
-    row_job job = {
-        sorted, order->width == 1 ? scratch : sorted, row->items, order, sw_max(2, order->width),
-        false};
-    if (!(sw_trend_of(row) & SW_FALLS)) {
-        sw_parallel(row->team, row->count, copy_items, &job);
-        return;
-    }
+    int16_t byte_keys[LEAST_COUNTED_BYTES];
+    row_job job = {sorted,
+                   order->width == 1 ? (char *)byte_keys : sorted,
+                   row->items,
+                   order,
+                   sw_max(2, order->width),
+                   false};
     sw_parallel(row->team, row->count, encode_items, &job);
     if (row->count <= SW_BATCH_ITEMS) sw_prefetch_next(row, sorted);
     sw_sort_words(job.keys, job.key_width, row->count, 0, row->count, row->team);
-    bool keys_are_items = job.keys == sorted && !order->is_float && !order->flip && !order->bias;
+    const bool keys_are_items =
+        job.keys == sorted && !order->is_float && !order->flip && !order->bias;
     if (!keys_are_items) sw_parallel(row->team, row->count, decode_keys, &job);
-    if (job.lossy) reinstate_row(sorted, row);
+    return job.lossy;
 }
 
-ptrdiff_t sw_value_scratch_bytes(ptrdiff_t count, ptrdiff_t width) {
-    return width == 1 && count > sw_words(width)->network_words ? 2 * count : 0;
+static void sort_row(char *sorted, const sw_rows *row) {
+    const ptrdiff_t width = row->order->width;
+    if (row->count >= SW_LEAST_PRESORTED_ITEMS && sw_merge_presorted(NULL, sorted, row, row->count))
+        return;
+    bool lossy = false;
+    if (width == 1 && row->count >= LEAST_COUNTED_BYTES) sw_sort_bytes(sorted, row);
+    else if (width != 2 || row->count < LEAST_COUNTED_SHORTS ||
+             !sw_sort_shorts(sorted, row, &lossy))
+        lossy = sort_by_quicksort(sorted, row);
+    if (lossy) reinstate_row(sorted, row);
 }
 
-void sw_sort_rows(char *sorted, const sw_rows *rows, char *scratch) {
+static void sort_numbers(char *sorted, const sw_rows *rows) {
     if (rows->count <= sw_words(rows->order->width)->network_words) {
         sort_by_network(sorted, rows);
         return;
     }
     for (ptrdiff_t r = 0; r < rows->rows; r++) {
-        sw_rows row = sw_some_rows(rows, r, 1);
-        sort_row(sorted + r * rows->count * rows->order->width, &row, scratch);
+        const sw_rows row = sw_some_rows(rows, r, 1);
+        sort_row(sorted + r * rows->count * rows->order->width, &row);
     }
+}
+
+/* Bools are sorted as bytes. Any byte but 0 is true, though, so if a row turns out to have bytes
+ * above 1, its true items are copied again in their own order. */
+static void sort_bools(char *sorted, const sw_rows *rows) {
+    sw_order as_bytes = *rows->order;
+    as_bytes.is_bool = false;
+    sw_rows bytes = *rows;
+    bytes.order = &as_bytes;
+    sort_numbers(sorted, &bytes);
+    const ptrdiff_t count = rows->count;
+    for (ptrdiff_t start = 0; start < rows->rows * count; start += count) {
+        if (!((sorted[start] | sorted[start + count - 1]) & ~1)) continue;
+        ptrdiff_t place = start;
+        while (!sorted[place]) place++;
+        for (ptrdiff_t i = start; i < start + count && place < start + count; i++)
+            if (rows->items[i]) sorted[place++] = rows->items[i];
+    }
+}
+
+void sw_sort_rows(char *sorted, const sw_rows *rows) {
+    if (rows->order->is_bool) sort_bools(sorted, rows);
+    else sort_numbers(sorted, rows);
 }

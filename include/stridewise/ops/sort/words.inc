@@ -1,17 +1,15 @@
 /* Template: all the loops for words of BITS bits, and their table. */
 
-#define OWN(name) SW_JOIN(name, BITS)
-#define WORD SW_PASTE(int, BITS, _t)
-#define UNSIGNED SW_PASTE(uint, BITS, _t)
-#define WORDS SW_PASTE(i, BITS, v)
-#define WORD_MAX SW_PASTE(INT, BITS, _MAX)
-#define WIDTH (BITS / 8)
-#define LANES (SW_VECTOR_BYTES / WIDTH)
+#include "word.h"
+
 #define NETWORK_WORDS (NETWORK_VECTORS * LANES)
 
 #include "keys.inc"
 #include "network.inc"
 #include "quicksort.inc"
+#if BITS == 64
+#include "ties.inc"
+#endif
 
 static const sw_word_loops OWN(loops) = {
     .network_words = NETWORK_WORDS,
@@ -31,7 +29,6 @@ static const sw_word_loops OWN(loops) = {
 #if BITS >= 32
     .pack_narrow = OWN(pack_narrow),
     .find_tie = OWN(find_tie),
-    .ties_are_true = OWN(ties_are_true),
     .unpack = OWN(unpack),
 #endif
 };

@@ -1,0 +1,101 @@
+/* Template, for 64-bit words alone. Words that are few have a small range, so 32-bit words can
+ * stand in for them, and sort in half the time. A stand-in is the top of a word's offset in that
+ * range, above the word's position. */
+
+typedef struct {
+    int64_t *words; /* a copy of them */
+    int32_t *stand_ins;
+} narrowing_room;
+
+/* Sorts the stand-ins, and returns how many low bits of each word they leave out. */
+SW_INLINE int sort_stand_ins(narrowing_room room, ptrdiff_t count, int64_t low, int64_t high) {
+    const int position_bits = sw_index_bits(count);
+    const int shift =
+        (int)sw_max(0, sw_bit_length((uint64_t)high - (uint64_t)low) - (32 - position_bits));
+    for (int i = 0; i < count; i++) {
+        const uint32_t offset = (uint32_t)((uint64_t)(room.words[i] - low) >> shift);
+        room.stand_ins[i] = (int32_t)(offset << position_bits) ^ INT32_MIN ^ i;
+    }
+    sort_32(room.stand_ins, count, 0, count);
+    return shift;
+}
+
+/* Writes the words, or the bits of them under `mask`, in the order of their stand-ins. */
+SW_INLINE void follow_stand_ins(int64_t *restrict words, narrowing_room room, ptrdiff_t count,
+                                int64_t mask) {
+    const int32_t position_mask = (int32_t)sw_index_mask(sw_index_bits(count));
+    /* Volatile, since a compiler would build vectors lane by lane, which is slower. */
+    const volatile int32_t *stand_ins = room.stand_ins;
+    SW_UNROLL_BY(4)
+    for (ptrdiff_t i = 0; i < count; i++)
+        words[i] = room.words[stand_ins[i] & position_mask] & mask;
+}
+
+static ptrdiff_t find_descent(const int64_t *words, ptrdiff_t count) {
+    ptrdiff_t i = 0;
+    for (; i + LANES < count; i += LANES) {
+        const uint32_t descents = sw_above(sw_load(words + i), sw_load(words + i + 1), WIDTH);
+        if (descents) return i + __builtin_ctz(descents);
+    }
+    while (i + 1 < count && words[i] <= words[i + 1]) i++;
+    return i;
+}
+
+/* Insertion mends the words whose stand-ins tied. It gives up, and returns false, if they are many.
+ */
+static bool mend_by_insertion(int64_t *words, ptrdiff_t count) {
+    ptrdiff_t moves_left = count / MENDED_DIVISOR;
+    for (ptrdiff_t i = 1; (i += find_descent(words + i - 1, count - i + 1)) < count; i++) {
+        const int64_t word = words[i];
+        ptrdiff_t place = i;
+        for (; place && words[place - 1] > word; place--) words[place] = words[place - 1];
+        words[place] = word;
+        if ((moves_left -= i - place) < 0) return false;
+    }
+    return true;
+}
+
+/* Returns whether the words are sorted. If not, they are still all there. */
+SW_NOINLINE bool sort_narrowed(int64_t *restrict words, ptrdiff_t count, int64_t *restrict copy) {
+    _Alignas(SW_LINE_BYTES) int32_t stand_ins[SPARE_BYTES / WIDTH];
+    const narrowing_room room = {copy, stand_ins};
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        copy[i] = words[i];
+        low = sw_min(low, words[i]);
+        high = sw_max(high, words[i]);
+    }
+    const int lost_bits = sort_stand_ins(room, count, low, high);
+    follow_stand_ins(words, room, count, -1);
+    return !lost_bits || mend_by_insertion(words, count);
+}
+
+static void sort_without_narrowing(int64_t *words, ptrdiff_t count);
+
+/* Positions in a bucket ascend with the indices, so stand-ins tie only where keys are close but not
+ * equal. If no bit of a key is lost, there is nothing to mend. */
+static bool sort_bucket(int64_t *restrict words, ptrdiff_t count, int64_t origin, int index_bits,
+                        bool unpacks, char *scratch) {
+    const narrowing_room room = {(int64_t *)scratch,
+                                 (int32_t *)(scratch + 8 * sw_round_up(count, SW_LINE_BYTES))};
+    const int64_t index_mask = sw_index_mask(index_bits);
+    int64_t low = INT64_MAX, high = INT64_MIN, key_bits = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const int64_t word = words[i] - origin;
+        room.words[i] = word;
+        low = sw_min(low, word);
+        high = sw_max(high, word);
+        key_bits |= word;
+    }
+    if (find_descent(room.words, count) == count - 1) {
+        for (ptrdiff_t i = 0; i < count; i++)
+            words[i] = room.words[i] & (unpacks ? index_mask : -1);
+        return unpacks;
+    }
+    sw_prefetch_range(words, count * 8, sw_min(count * 8, SW_PREFETCH_BYTES));
+    const int lost_bits = sort_stand_ins(room, count, low & ~index_mask, high);
+    const bool is_sorted = !(key_bits & ~index_mask & sw_index_mask(lost_bits));
+    follow_stand_ins(words, room, count, is_sorted && unpacks ? index_mask : -1);
+    if (!is_sorted && !mend_by_insertion(words, count)) sort_without_narrowing(words, count);
+    return is_sorted && unpacks;
+}

@@ -1,0 +1,251 @@
+#include "refine.h"
+
+#include "loops.h"
+#include "parallel_quicksort.h"
+#include "prefixes.h"
+#include "stridewise/runtime/memory.h"
+#include "stridewise/runtime/team.h"
+
+enum {
+    /* So few keys are put in order by insertion sooner than they are packed for a network. */
+    MOST_INSERTED = 12,
+    /* A team cuts the words into this many stretches for each thread. A group that is longer than
+     * a stretch is left to the whole team. */
+    STRETCHES_PER_THREAD = 8,
+    /* A shorter stretch takes less time than handing it to another thread. */
+    LEAST_STRETCH_WORDS = 4096,
+    /* Two rounds use up a number. A third shows that another thread is changing the keys. */
+    MOST_ROUNDS_IN_PLACE = 3,
+};
+
+/* How far the ordering of a group has come. Its keys are equal up to the cursor. */
+typedef struct {
+    const sw_table *table;
+    sw_cursor cursor;
+    int rounds_in_place; /* since the cursor last moved */
+} progress;
+
+static void order_group(int64_t *words, ptrdiff_t count, ptrdiff_t wanted, progress state,
+                        int team);
+
+/* The first of the sorted words from `begin` to `end` that is above `limit`. */
+static ptrdiff_t first_above(const int64_t *words, ptrdiff_t begin, ptrdiff_t end, int64_t limit) {
+    while (begin < end) {
+        const ptrdiff_t middle = begin + (end - begin) / 2;
+        if (words[middle] > limit) end = middle;
+        else begin = middle + 1;
+    }
+    return begin;
+}
+
+/* Most groups are short, so both searches look close by first. */
+SW_INLINE ptrdiff_t group_end(const int64_t *words, ptrdiff_t member, ptrdiff_t count,
+                              int64_t mask) {
+    const int64_t last = words[member] | mask;
+    ptrdiff_t end = member + 1;
+    for (; end < sw_min(count, member + MOST_INSERTED); end++)
+        if (words[end] > last) return end;
+    ptrdiff_t step = MOST_INSERTED;
+    for (; end + step < count && words[end + step] <= last; step *= 2) end += step;
+    return first_above(words, end, sw_min(count, end + step), last);
+}
+
+SW_INLINE ptrdiff_t group_begin(const int64_t *words, ptrdiff_t floor, ptrdiff_t member,
+                                int64_t mask) {
+    const int64_t first = words[member] & ~mask;
+    ptrdiff_t begin = member;
+    for (; begin > sw_max(floor, member - MOST_INSERTED); begin--)
+        if (words[begin - 1] < first) return begin;
+    return first == INT64_MIN ? floor : first_above(words, floor, begin, first - 1);
+}
+
+SW_INLINE bool is_last_number(progress state) {
+    return state.cursor.column->kind == SW_NUMBERS && state.cursor.column + 1 == state.table->end;
+}
+
+SW_INLINE void insert_in_order(int64_t *words, int64_t *keys, ptrdiff_t count) {
+    for (ptrdiff_t i = 1; i < count; i++) {
+        const int64_t key = keys[i], word = words[i];
+        ptrdiff_t place = i;
+        for (; place && keys[place - 1] > key; place--) {
+            keys[place] = keys[place - 1];
+            words[place] = words[place - 1];
+        }
+        keys[place] = key;
+        words[place] = word;
+    }
+}
+
+/* The words of a window that tie with a neighbour, and their places in it. */
+typedef struct {
+    ptrdiff_t count;
+    int64_t words[SW_LOADED_KEYS];
+    uint16_t places[SW_LOADED_KEYS];
+} tied_words;
+
+/* These two go over the groups that reach into the window from `begin` to `end`, and return where
+ * the last one that they changed ends. Words before `floor` have been changed already. */
+
+/* Where one number is all that is left, ties are mostly true. So only a group that is seen to be
+ * out of order is sorted. */
+SW_NOINLINE ptrdiff_t mend_window(int64_t *words, ptrdiff_t count, ptrdiff_t floor, ptrdiff_t begin,
+                                  ptrdiff_t end, progress state) {
+    const int64_t mask = sw_index_mask(state.table->index_bits);
+    tied_words tied;
+    int64_t keys[SW_LOADED_KEYS];
+    tied.count =
+        sw_sort_loops()->list_ties(tied.words, tied.places, words + begin, end - begin, mask);
+    sw_prefetch_keys(state.cursor, tied.words, mask, tied.count);
+    sw_load_numbers(keys, state.cursor.column, tied.words, mask, tied.count);
+    for (ptrdiff_t i = 1;
+         (i += sw_sort_loops()->find_descent(keys + i - 1, tied.count - i + 1)) < tied.count; i++) {
+        const ptrdiff_t member = begin + tied.places[i];
+        if (member < floor || (tied.words[i - 1] ^ tied.words[i]) & ~mask) continue;
+        const ptrdiff_t first = group_begin(words, floor, member, mask);
+        floor = group_end(words, member, count, mask);
+        if (floor - first <= MOST_INSERTED && first >= begin && floor <= end)
+            insert_in_order(words + first, keys + i - (member - first), floor - first);
+        else order_group(words + first, floor - first, floor - first, state, 1);
+        i += sw_min(floor, end) - member - 1;
+    }
+    return floor;
+}
+
+SW_NOINLINE void prefetch_window(const int64_t *words, ptrdiff_t count, progress state) {
+    const int64_t mask = sw_index_mask(state.table->index_bits);
+    tied_words tied;
+    tied.count = sw_sort_loops()->list_ties(tied.words, tied.places, words, count, mask);
+    sw_prefetch_keys(state.cursor, tied.words, mask, tied.count);
+}
+
+static ptrdiff_t order_window(int64_t *words, ptrdiff_t count, ptrdiff_t begin, ptrdiff_t end,
+                              progress state) {
+    const int64_t mask = sw_index_mask(state.table->index_bits);
+    prefetch_window(words + begin, end - begin, state);
+    while (begin + 1 < end) {
+        const ptrdiff_t size = group_end(words, begin, count, mask) - begin;
+        if (size > 1) order_group(words + begin, size, size, state, 1);
+        begin += size;
+    }
+    return begin;
+}
+
+static void refine_alone(int64_t *words, ptrdiff_t count, progress state) {
+    const int index_bits = state.table->index_bits;
+    for (ptrdiff_t begin = 0, floor = 0; begin + 1 < count;) {
+        begin += sw_words(8)->find_tie(words + begin, count - begin, index_bits);
+        if (begin + 1 >= count) return;
+        const ptrdiff_t end = sw_min(begin + SW_LOADED_KEYS, count);
+        floor = is_last_number(state) ? mend_window(words, count, floor, begin, end, state)
+                                      : order_window(words, count, begin, end, state);
+        /* Windows overlap by a word, so that every pair of neighbours is seen. */
+        begin = sw_max(floor, end - 1);
+    }
+}
+
+typedef struct {
+    ptrdiff_t begin, end;
+} stretch;
+
+typedef struct {
+    int64_t *words;
+    progress state;
+    stretch *stretches;
+} refine_job;
+
+static void refine_stretches(void *argument, ptrdiff_t first, ptrdiff_t last, int worker) {
+    const refine_job *job = argument;
+    for (const stretch *s = job->stretches + first; s < job->stretches + last; s++)
+        refine_alone(job->words + s->begin, s->end - s->begin, job->state);
+}
+
+static void refine_groups(int64_t *words, ptrdiff_t count, progress state, int team) {
+    const ptrdiff_t most =
+        sw_min((ptrdiff_t)team * STRETCHES_PER_THREAD, count / LEAST_STRETCH_WORDS);
+    refine_job job = {words, state,
+                      team > 1 && most > 1 ? sw_allocate((size_t)most * sizeof(stretch)) : NULL};
+    if (!job.stretches) {
+        refine_alone(words, count, state);
+        return;
+    }
+    const int64_t mask = sw_index_mask(state.table->index_bits);
+    const ptrdiff_t length = sw_ceil_div(count, most);
+    ptrdiff_t listed = 0;
+    for (ptrdiff_t begin = 0, end; begin < count; begin = end) {
+        const ptrdiff_t last = sw_min(begin + length, count) - 1;
+        const ptrdiff_t last_group = group_begin(words, begin, last, mask);
+        end = group_end(words, last, count, mask);
+        const bool is_for_team = end - last_group > 2 * length;
+        job.stretches[listed++] = (stretch){begin, is_for_team ? last_group : end};
+        if (is_for_team)
+            order_group(words + last_group, end - last_group, end - last_group, state, team);
+    }
+    sw_parallel(team, listed, refine_stretches, &job);
+    sw_free(job.stretches);
+}
+
+ptrdiff_t sw_sort_first_words(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t wanted,
+                              int index_bits, int team) {
+    sw_sort_words(words, width, count, 0, wanted, team);
+    if (wanted == count || !index_bits) return wanted;
+    char *rest = (char *)words + wanted * width;
+    const int64_t last = width == 4 ? ((int32_t *)rest)[-1] : ((int64_t *)rest)[-1];
+    const ptrdiff_t tied =
+        sw_partition_words(rest, width, count - wanted, last | sw_index_mask(index_bits), team);
+    sw_sort_words(rest, width, tied, 0, tied, team);
+    return wanted + tied;
+}
+
+/* The groups that a round leaves are refined by recursion, but for one that holds over half of the
+ * words, which the next round takes. So the recursion is no deeper than the logarithm of `count`.
+ */
+static void order_group(int64_t *words, ptrdiff_t count, ptrdiff_t wanted, progress state,
+                        int team) {
+    const sw_table *table = state.table;
+    const int64_t mask = sw_index_mask(table->index_bits);
+    while (state.rounds_in_place < MOST_ROUNDS_IN_PLACE) {
+        team = (int)sw_clamp(count / LEAST_STRETCH_WORDS, 1, team);
+        const sw_cursor before = state.cursor;
+        if (!sw_pack_prefixes(words, count, table, &state.cursor, team)) return;
+        const bool has_moved =
+            state.cursor.column != before.column || state.cursor.offset != before.offset;
+        state.rounds_in_place = has_moved ? 0 : state.rounds_in_place + 1;
+        const bool is_done = state.cursor.column == table->end;
+        count = sw_sort_first_words(words, 8, count, sw_min(wanted, count),
+                                    is_done ? 0 : table->index_bits, team);
+        if (is_done) return;
+        const ptrdiff_t begin = group_begin(words, 0, count / 2, mask),
+                        end = group_end(words, count / 2, count, mask);
+        if (end - begin < 2 || end - begin <= count / 2) {
+            refine_groups(words, count, state, team);
+            return;
+        }
+        refine_groups(words, begin, state, team);
+        refine_groups(words + end, count - end, state, team);
+        words += begin;
+        wanted = sw_max(1, wanted - begin);
+        count = end - begin;
+    }
+}
+
+typedef struct {
+    int64_t *words;
+    int index_bits;
+} unpack_job;
+
+static void unpack_words(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const unpack_job *job = argument;
+    sw_words(8)->unpack(job->words + begin, job->words + begin, end - begin, job->index_bits);
+}
+
+void sw_order_indices(int64_t *words, ptrdiff_t count, ptrdiff_t wanted, const sw_table *table,
+                      int team) {
+    order_group(words, count, wanted, (progress){table, {table->columns, 0}, 0}, team);
+    sw_refine(words, wanted, table, true, team);
+}
+
+void sw_refine(int64_t *words, ptrdiff_t count, const sw_table *table, bool exact, int team) {
+    if (!exact) refine_groups(words, count, (progress){table, {table->columns, 0}, 0}, team);
+    team = (int)sw_clamp(count / LEAST_STRETCH_WORDS, 1, team);
+    sw_parallel(team, count, unpack_words, &(unpack_job){words, table->index_bits});
+}

@@ -1,0 +1,106 @@
+#include "splitters.h"
+
+#include "sample.h"
+#include "stridewise/exec/partition.h"
+
+enum {
+    /* Even with a sample's errors, such a bucket is sorted within the first level of cache. */
+    BUCKET_ITEMS = 700,
+    /* At most one item in so many is sampled, which keeps the sample's cost near one per cent. */
+    ITEMS_PER_SAMPLED = 128,
+    LEAST_SAMPLED_PER_BUCKET = 4,
+    /* Smooth keys crowd into a small share of the cells, and must still leave each bucket a few. */
+    CELLS_PER_BUCKET = 32,
+};
+
+static ptrdiff_t cell_of(const sw_splitters *splitters, int64_t key) {
+    return (ptrdiff_t)sw_prefix_of(&splitters->cell_map, key);
+}
+
+/* Starts a new bucket at `key`, unless one starts there or later already. */
+static void split_at(sw_splitters *splitters, int64_t key) {
+    if (key > sw_first_key(splitters, splitters->buckets))
+        splitters->last_key[splitters->buckets++] = key - 1;
+}
+
+/* Splits the sorted sample after every `quota` keys or so. */
+static void split_sample(sw_splitters *splitters, ptrdiff_t count, ptrdiff_t quota) {
+    const int64_t *sample = splitters->sample;
+    const int64_t greatest = ~sw_first_key(splitters, 0);
+    splitters->buckets = 0;
+    for (ptrdiff_t i = 0, filled = 0; i < count;) {
+        ptrdiff_t copies = 1;
+        while (i + copies < count && sample[i + copies] == sample[i]) copies++;
+        if (2 * copies > quota) {
+            split_at(splitters, sample[i]);
+            if (sample[i] < greatest) split_at(splitters, sample[i] + 1);
+            filled = 0;
+        } else if (filled >= quota) {
+            /* A splitter off the edge of a cell costs every item a step of search, so a bucket may
+             * grow to several times its due size for the sake of reaching an edge. */
+            const ptrdiff_t cell = cell_of(splitters, sample[i]);
+            const bool is_new_cell = cell != cell_of(splitters, sample[i - 1]);
+            const ptrdiff_t ahead = sw_min(i + 2 * quota, count - 1);
+            if (is_new_cell || cell == cell_of(splitters, sample[ahead])) {
+                split_at(splitters,
+                         is_new_cell ? sw_first_key_of(&splitters->cell_map, cell) : sample[i]);
+                filled = 0;
+            }
+        }
+        if (2 * copies <= quota) filled += copies;
+        i += copies;
+    }
+    splitters->last_key[splitters->buckets++] = greatest;
+}
+
+/* Fills the table of cells, and sees how long a search the most crowded cell needs. */
+static void index_cells(sw_splitters *splitters, ptrdiff_t cells) {
+    ptrdiff_t filled = 0, most_in_a_cell = 1;
+    for (ptrdiff_t bucket = 0; bucket < splitters->buckets; bucket++) {
+        const bool is_last = bucket + 1 == splitters->buckets;
+        const ptrdiff_t last_cell =
+            is_last ? cells - 1 : cell_of(splitters, splitters->last_key[bucket]);
+        for (; filled <= last_cell; filled++) splitters->first_bucket[filled] = (uint16_t)bucket;
+        const ptrdiff_t first_cell = cell_of(splitters, sw_first_key(splitters, bucket));
+        most_in_a_cell = sw_max(most_in_a_cell, bucket + 1 - splitters->first_bucket[first_cell]);
+    }
+    splitters->search_steps = sw_index_bits(most_in_a_cell);
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)1 << splitters->search_steps >> 1; i++)
+        splitters->last_key[splitters->buckets + i] = INT64_MAX;
+}
+
+void sw_choose_splitters(sw_splitters *splitters, const sw_rows *row) {
+    const ptrdiff_t wanted = sw_min(row->count / BUCKET_ITEMS, SW_MOST_FILLED_BUCKETS);
+    const ptrdiff_t quota = sw_clamp(row->count / ITEMS_PER_SAMPLED / wanted,
+                                     LEAST_SAMPLED_PER_BUCKET, SW_MOST_SAMPLED_PER_BUCKET);
+    const int cell_bits = sw_index_bits(wanted * CELLS_PER_BUCKET);
+    splitters->row = row;
+    sw_sample_keys(splitters->sample, row, wanted * quota);
+    splitters->cell_map = sw_fit_prefixes(splitters->sample, wanted * quota,
+                                          8 * (int)sw_narrow_key_width(row->order), cell_bits, 0);
+    split_sample(splitters, wanted * quota, quota);
+    index_cells(splitters, (ptrdiff_t)1 << cell_bits);
+}
+
+void sw_find_buckets(const sw_splitters *splitters, uint16_t *restrict buckets, ptrdiff_t begin,
+                     ptrdiff_t count) {
+    const sw_order *order = splitters->row->order;
+    const char *items = splitters->row->items + begin * order->width;
+    /* A cell is the low half of a narrow word. */
+    _Alignas(SW_LINE_BYTES) int32_t cells[SW_PARTITION_STEP];
+    sw_prefetch_range(items, SW_PREFETCH_BYTES, count * order->width);
+    sw_words(sw_narrow_key_width(order))
+        ->pack_narrow(cells, items, count, order, &splitters->cell_map);
+    SW_UNROLL_BY(8)
+    for (ptrdiff_t i = 0; i < count; i++) buckets[i] = splitters->first_bucket[(uint16_t)cells[i]];
+    if (!splitters->search_steps) return;
+
+    _Alignas(SW_LINE_BYTES) int64_t keys[SW_PARTITION_STEP];
+    sw_words(8)->encode(keys, items, count, order);
+    for (int level = splitters->search_steps - 1; level >= 0; level--) {
+        const int64_t *last_key = splitters->last_key + ((ptrdiff_t)1 << level) - 1;
+        SW_UNROLL_BY(8)
+        for (ptrdiff_t i = 0; i < count; i++)
+            buckets[i] += (uint16_t)((keys[i] > last_key[buckets[i]]) << level);
+    }
+}
