@@ -79,6 +79,24 @@ def test_edges(isa):
     assert lists(sw.power_grad([1.0] * 3, [0.0] * 3, [0.0, 1, 2])) == [[0, 1, 0], [0, 0, 0]]
 
 
+def test_a_large_grad_is_multiplied_last(isa):
+    assert sw.divide_grad(*np.float32([1e10, 1e35, 1e5]))[1] == pytest.approx(-1e35)
+
+
+@pytest.mark.parametrize(("dtype", "huge"), [("f4", 2**24), ("f8", 2**53)])
+def test_an_exponent_that_rounds_when_lowered(isa, dtype, huge):
+    def dx(x, y):
+        return sw.power_grad(*np.array([1, x, y], dtype))[0]
+
+    for y in (huge, huge + 2, huge + 4, -huge, -huge - 2):
+        assert dx(-1, y) == -y
+    assert dx(-2, huge + 2) == dx(-inf, huge + 2) == -inf
+    assert np.isnan(dx(-2, 1e-20))
+    assert dx(0, 0.1) == inf and dx(inf, 0.1) == 0
+    x, y = np.array([1e30, 0.1], dtype).astype("g")
+    assert dx(x, y) == pytest.approx(float(y * x**y / x), rel=3 * float(np.finfo(dtype).eps), abs=0)
+
+
 def test_operands_without_a_gradient():
     assert lists(sw.multiply_grad([1.0], [2], [3.0])) == [None, [2]]
     assert lists(sw.multiply_grad([1.0], [True], 3)) == [None, None]

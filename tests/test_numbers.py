@@ -225,6 +225,55 @@ def test_an_ellipsis_for_out_keeps_the_array(dtype):
         assert (type(result), result.shape, result.dtype, result) == (np.ndarray, (), dtype, 2)
 
 
+def test_a_sum_of_objects_keeps_its_dtype_for_an_ellipsis():
+    for a in (np.array([1, 2], object), np.array(3, object)):
+        assert_same(sw.sum(a, out=...), np.array(3, object))
+
+
+def test_sum_takes_numpys_defaults():
+    absent = np._NoValue
+    assert sw.sum([[1, 2]], 1, keepdims=absent, initial=absent, where=absent).shape == (1,)
+    assert sw.sum([1, 2], where=True) == 3
+    for options in ({"initial": 1}, {"where": [True, False]}):
+        with pytest.raises(TypeError, match="NumPy"):
+            sw.sum([1, 2], **options)
+
+
+@pytest.mark.parametrize("dtype", arrays.FLOATS, ids=str)
+@pytest.mark.parametrize("pairs", [2, 40, 40_000])
+def test_a_sum_that_fits_is_finite(isa, dtype, pairs):
+    info = ml_dtypes.finfo(dtype)
+    halves = np.repeat(np.array([info.max, -info.max], dtype), [pairs + 1, pairs])
+    turns = np.resize(halves[[0, -1]], len(halves))
+    # The smallest items must survive whatever is done for the largest.
+    small = np.zeros_like(turns)
+    small[:2] = info.smallest_subnormal
+    table = np.stack([halves, turns, -turns, small], 1)
+    expected = np.array([info.max, info.max, -info.max, 2 * info.smallest_subnormal], dtype)
+    with np.errstate(all="raise", under="ignore"), settings(threads=3):
+        for result in (
+            sw.sum(table, 0),
+            sw.sum(table.T.copy(), 1),
+            sw.expand_grad(table, (4,)),
+            sw.repeat_grad(table, (2, 4), [len(table), 0], 0)[0],
+            sw.add_grad(table, table, table[0])[1],
+            sw.multiply_grad(table, np.ones_like(table), table[0])[1],
+        ):
+            assert np.isfinite(result).all() and result[3] == expected[3]
+            assert_within(
+                result, expected.astype("g"), 32 * epsilon(dtype) * pairs * np.longdouble(info.max)
+            )
+        assert np.isfinite(sw.repeat_grad(turns, (1,), [len(turns)]))
+    assert flags_of(sw.sum, halves[:2]) == {"overflow"}
+
+
+def test_sums_beside_the_largest_float(isa):
+    assert sw.sum(np.float32([3e38, -3e38] * 2)) == 0
+    with np.errstate(over="ignore"):
+        assert sw.sum(np.float32([-3e38] * 40 + [3e38] * 30)) == -np.inf
+    assert sw.sum(np.float32([-3e38] * 40 + [np.inf])) == np.inf
+
+
 def test_complex_sums_do_not_drift():
     a = np.full((100_000, 2), 0.1 + 0.2j, "c8")
     for result in (sw.sum(a, 0), sw.expand_grad(a, (2,)), sw.repeat_grad(a, (1, 2), len(a), 0)[0]):

@@ -44,55 +44,111 @@ cdef cnp.dtype sum_dtype(cnp.ndarray x, dtype, cnp.ndarray out):
     return DTYPES[<int>wanted]
 
 
-def sum(a, axis=None, dtype=None, out=None, keepdims=False):
-    """The sum over `axis`: None for all, an int, or a tuple of ints. It is accurate along any axis.
+cdef struct Reduction:
+    sw_array source
+    uint64_t axes  # those that are reduced, as bits
+    bint keepdims
+    sw_array kept  # the shape of the result, with the strides that the source has along it
+    sw_array results  # where the kernel writes, with the rank of the source
 
+
+cdef int plan_reduction(Reduction *how, cnp.ndarray x, uint64_t axes, keepdims) except -1:
+    describe(&how.source, x)
+    how.axes, how.keepdims = axes, is_set(keepdims)
+    sw_view_like(&how.kept, &how.source, NULL)
+    cdef int i
+    for i in range(how.source.rank):
+        if not axes >> i & 1:
+            sw_append_axis(&how.kept, how.source.shape[i], how.source.strides[i])
+        elif how.keepdims:
+            sw_append_axis(&how.kept, 1, 0)
+    return 0
+
+
+cdef inline cnp.ndarray reduction_out(const Reduction *how, out):
+    return checked_out(out, how.kept.shape, how.kept.rank)
+
+
+cdef cnp.ndarray reduction_target(Reduction *how, cnp.dtype dtype, cnp.ndarray out):
+    """The array that the kernel is to fill, which `how.results` then describes."""
+    cdef cnp.ndarray result = out
+    if not can_write(out, dtype, ANY_DTYPE, &how.source):
+        result = new_ordered(dtype, how.kept.shape, how.kept.rank, &how.kept, &how.kept)
+    describe(&how.results, result)
+    if how.keepdims:
+        return result
+    how.results.rank = 0
+    cdef int i, own = 0
+    for i in range(how.source.rank):
+        if how.axes >> i & 1:
+            sw_append_axis(&how.results, 1, 0)
+        else:
+            sw_append_axis(&how.results, result.shape[own], result.strides[own])
+            own += 1
+    return result
+
+
+cdef object reduce_in_numpy(function, const Reduction *how, cnp.ndarray x, axis, out, dict options):
+    """NumPy fills an `out` of our own, so that the caller's is untouched if it raises."""
+    cdef cnp.ndarray target = reduction_out(how, out)
+    if target is not None:
+        target = np.empty_like(target)
+        function(x, axis, out=target, keepdims=how.keepdims, **options)
+        return deliver(target, out)
+    if out is not Ellipsis:
+        return function(x, axis, out=None, keepdims=how.keepdims, **options)
+    # An array with all its axes keeps its dtype, where a scalar of dtype object would not.
+    if not x.ndim:
+        x, axis = x[None], None
+    found = function(x, axis, out=None, keepdims=True, **options)
+    return found.reshape(sizes_as_tuple(how.kept.shape, how.kept.rank))
+
+
+def sum(a, axis=None, dtype=None, out=None, keepdims=False, initial=NO_VALUE, where=True):
+    """Add up the items of an array, accurately along any axis and at any length.
+
+    Parameters
+    ----------
+    a : array_like
+    axis : int or tuple of ints, optional
+        The axes to add along. The default is all of them.
+    dtype : dtype, optional
+        The type to add in. By default, as in NumPy, small integers become 64-bit ones.
+    out : ndarray, optional
+        Receives the result.
+    keepdims : bool, optional
+        Whether the reduced axes stay in the result, with size 1.
+    initial, where
+        NumPy's arguments, accepted at their defaults only.
+
+    Returns
+    -------
+    ndarray or scalar
+
+    Examples
+    --------
     >>> sw.sum([[1, 2], [3, 4]], axis=0)
     array([4, 6])
     """
-    cdef cnp.ndarray x = as_array(a, True), target = None, result
-    cdef uint64_t summed = shapes.summed_axes(axis, x.ndim)
-    cdef bint keeps = keepdims
-    cdef sw_array source, kept, sums
-    describe(&source, x)
-    sw_view_like(&kept, &source, NULL)
-    cdef int i, own = 0
-    for i in range(source.rank):
-        if not summed >> i & 1:
-            sw_append_axis(&kept, source.shape[i], source.strides[i])
-        elif keeps:
-            sw_append_axis(&kept, 1, 0)
-    cdef bint keeps_array = out is Ellipsis
-    out = sole(out)
-    if out is not None:
-        target = checked_out(out, kept.shape, kept.rank)
+    require_default("initial", initial, NO_VALUE)
+    require_default("where", where, True)
+    cdef cnp.ndarray x = as_array(a, True)
+    cdef Reduction how
+    plan_reduction(&how, x, shapes.summed_axes(axis, x.ndim), keepdims)
+    cdef cnp.ndarray target = reduction_out(&how, out)
     cdef cnp.dtype adds_in = sum_dtype(x, dtype, target)
     if adds_in is None:
-        result = None if out is None else np.empty_like(target)
-        found = _fallback.add_up(x, axis, dtype, result, keeps)
-        if keeps_array:
-            return np.asarray(found)
-        return found if out is None else deliver(found, out)
-
-    if target is not None:
-        describe(&sums, target)
-    if target is None or sums.type != type_of(adds_in) or is_unsafe(target, &sums, &source):
-        result = new_ordered(adds_in, kept.shape, kept.rank, &kept, &kept)
-        describe(&sums, result)
-    else:
-        result = target
-    if not keeps:
-        sums.rank = 0
-        for i in range(source.rank):
-            if summed >> i & 1:
-                sw_append_axis(&sums, 1, 0)
-            else:
-                sw_append_axis(&sums, result.shape[own], result.strides[own])
-                own += 1
+        return reduce_in_numpy(_fallback.add_up, &how, x, axis, out, {"dtype": dtype})
+    target = reduction_target(&how, adds_in, target)
     take_float_flags()
-    sum_views(&sums, &source, sums.type)
+    sum_views(&how.results, &how.source, how.results.type)
+    return deliver_reporting(target, out)
+
+
+cdef inline object deliver_reporting(cnp.ndarray result, out):
+    """Delivers a result, then reports the floating-point flags that its kernel left raised."""
     cdef int raised = take_float_flags()
-    answer = deliver(result, out) if out is not None or keeps_array else scalar_if_0d(result)
+    answer = deliver_number(result, out)
     report_float_flags("reduce", raised)
     return answer
 
@@ -100,6 +156,20 @@ def sum(a, axis=None, dtype=None, out=None, keepdims=False):
 def expand_grad(grad, x_shape):
     """The gradient of `expand`: `grad`, summed over the axes that were broadcast.
 
+    Parameters
+    ----------
+    grad : array_like
+        The gradient of the forward result.
+    x_shape : int or sequence of ints
+        The shape of the forward input.
+
+    Returns
+    -------
+    ndarray
+        An array of `x_shape`, with the dtype of `grad`.
+
+    Examples
+    --------
     >>> sw.expand_grad(np.ones((2, 3)), (2, 1))
     array([[3.],
            [3.]])
@@ -120,6 +190,22 @@ def expand_grad(grad, x_shape):
 def tile_grad(grad, x_shape, reps):
     """The gradient of `tile(x, reps)`: the tiles of `grad`, summed.
 
+    Parameters
+    ----------
+    grad : array_like
+        The gradient of the forward result.
+    x_shape : int or sequence of ints
+        The shape of the forward input.
+    reps : int or sequence of ints
+        As in the forward call.
+
+    Returns
+    -------
+    ndarray
+        An array of `x_shape`, with the dtype of `grad`.
+
+    Examples
+    --------
     >>> sw.tile_grad([1, 2, 10, 20], (2,), 2)
     array([11, 22])
     """

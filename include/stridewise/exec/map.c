@@ -1,6 +1,6 @@
 #include "map.h"
 
-#include "stridewise/runtime/memory.h"
+#include "staged.h"
 #include "stridewise/runtime/team.h"
 
 /* A rough cost in cache, which decides only whether threads are worth starting. */
@@ -14,116 +14,100 @@ enum {
 };
 
 typedef struct {
-    const sw_map_call *call;
-    sw_tiling tiling;
-    int ahead;
-    bool stream;
-    bool is_one_row; /* in place, so that tiles which follow one another make one */
-    sw_stage stage[SW_MAX_OPERANDS];
+    sw_staged staged;
+    int largest_input;
+    /* Every operand is one dense row that needs no buffer, so neighbouring tiles can be joined. */
+    bool is_one_row;
+    bool prefetches_output;
 } map_job;
-
-static bool is_output(int operand) { return operand == SW_OUT || operand == SW_SECOND_OUT; }
 
 static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     const map_job *job = argument;
-    const sw_map_call *call = job->call;
-    const int inputs_end = (int)sw_min(call->operands, SW_SECOND_OUT);
-    sw_stage_buffer buffers[SW_SECOND_OUT];
-    for (int o = SW_X; o < inputs_end; o++) buffers[o].source = NULL;
-    sw_blocks blocks;
-    blocks.context = call->context;
-    blocks.ahead = job->ahead;
-    blocks.ahead_bytes = SW_PREFETCH_BYTES;
-    sw_tile tile;
-    sw_tile_seek(&tile, &job->tiling, begin);
-    for (;; sw_tile_next(&tile, &job->tiling)) {
-        blocks.rows = tile.rows;
-        blocks.cols = tile.cols;
-        if (job->is_one_row) {
-            blocks.cols =
-                sw_min(end * job->tiling.run, job->tiling.plan.items) - begin * job->tiling.run;
-            begin = end - 1;
-        }
-        for (int o = SW_X; o < inputs_end; o++)
-            if (o == SW_Y && call->array[o] && call->array[o] == call->array[SW_X])
-                blocks.block[o] = blocks.block[SW_X];
-            else if (call->array[o])
-                sw_stage_read(&blocks.block[o], &job->stage[o], &buffers[o], tile.data[o], &tile);
-        if (call->array[SW_OUT])
-            sw_map_output(call->loop, &blocks, &job->stage[SW_OUT], buffers, tile.data[SW_OUT],
-                          &tile, job->stream);
-        else call->loop(&blocks);
-        if (call->second_loop)
-            sw_map_output(call->second_loop, &blocks, &job->stage[SW_SECOND_OUT], buffers,
-                          tile.data[SW_SECOND_OUT], &tile, job->stream);
+    const sw_staged *staged = &job->staged;
+    const sw_tiling *tiling = &staged->tiling;
+    sw_cursor cursor;
+    sw_cursor_start(&cursor, staged, begin);
+    /* Prefetching costs a cheap loop more than it gains, unless memory would be left idle. */
+    cursor.blocks.ahead = staged->stream           ? &cursor.blocks.in[job->largest_input]
+                          : job->prefetches_output ? &cursor.blocks.out
+                                                   : NULL;
+    cursor.blocks.ahead_bytes = SW_PREFETCH_BYTES;
+    if (job->is_one_row) {
+        cursor.tile.cols = sw_min(end * tiling->run, tiling->plan.items) - begin * tiling->run;
+        end = begin + 1;
+    }
+    for (;; sw_tile_next(&cursor.tile, tiling)) {
+        sw_cursor_read(&cursor, staged, 0);
+        sw_cursor_write(&cursor, staged, 0);
         if (++begin == end) break;
     }
-    if (job->stream) sw_move_loops()->fence();
+    sw_cursor_stop(staged);
 }
 
-/* Most small calls are one matrix of the loop's own types, which needs no tiles or stages. */
+/* Most small calls are one matrix of the loop's own types, with one output at position 0. They need
+ * no tiles or stages. Returns whether this call was one of them. */
 SW_NOINLINE bool run_untiled(const sw_map_call *call, const sw_plan *plan) {
-    if (plan->items > (plan->rank == 1 ? MOST_UNTILED_ITEMS : SW_TINY_ITEMS) || plan->rank > 2 ||
-        call->second_loop)
+    if (plan->items > (plan->rank == 1 ? MOST_UNTILED_ITEMS : SW_TINY_ITEMS) || plan->rank > 2)
         return false;
-    _Alignas(SW_LINE_BYTES) char gathered[SW_SECOND_OUT][SW_TINY_ITEMS * 8];
+    _Alignas(SW_LINE_BYTES) char gathered[SW_MAX_OPERANDS][SW_TINY_ITEMS * 8];
     sw_blocks blocks;
     blocks.rows = plan->rank == 2 ? plan->axis[1].size : 1;
     blocks.cols = plan->axis[0].size;
-    for (int o = 0; o < call->operands; o++) {
-        const sw_array *array = call->array[o];
+    for (int o = 0; o < plan->operands; o++) {
+        const sw_array *array = call->operand[o].array;
+        const bool is_output = call->operand[o].loop;
+        if (is_output != (o == 0)) return false;
         if (!array) continue;
+        if (array->type != call->operand[o].type || array->swapped) return false;
         const ptrdiff_t step = plan->axis[0].stride[o];
-        if (array->type != (o == SW_OUT ? call->out_type : call->in_type) || array->swapped)
-            return false;
-        blocks.block[o] =
-            (sw_block){plan->data[o], plan->rank == 2 ? plan->axis[1].stride[o] : 0, !step};
+        sw_block *block = is_output ? &blocks.out : &blocks.in[o];
+        *block = (sw_block){plan->data[o], plan->rank == 2 ? plan->axis[1].stride[o] : 0, !step};
         if (!step || step == array->width) continue;
-        if (o == SW_OUT || plan->items > SW_TINY_ITEMS) return false;
+        if (is_output || plan->items > SW_TINY_ITEMS) return false;
         const ptrdiff_t pitch = blocks.cols * array->width;
         const sw_move_axis axes[2] = {{blocks.cols, array->width, step},
-                                      {blocks.rows, pitch, blocks.block[o].pitch}};
+                                      {blocks.rows, pitch, block->pitch}};
         sw_move_few(gathered[o], plan->data[o], axes, array->width);
-        blocks.block[o] = (sw_block){gathered[o], pitch, false};
+        *block = (sw_block){gathered[o], pitch, false};
     }
     blocks.stream = false;
     blocks.context = call->context;
-    blocks.ahead = SW_NOTHING;
-    call->loop(&blocks);
+    blocks.ahead = NULL;
+    call->operand[0].loop(&blocks);
     return true;
 }
 
 void sw_map(const sw_map_call *call) {
     map_job job;
-    job.call = call;
-    sw_plan_init(&job.tiling.plan, call->array, call->operands);
-    const ptrdiff_t items = job.tiling.plan.items, width = sw_width(call->out_type);
-    if (!items || run_untiled(call, &job.tiling.plan)) return;
-    ptrdiff_t capacity = SW_STAGE_BYTES;
-    for (int o = 0; o < call->operands; o++) {
-        sw_type type = is_output(o) ? call->out_type : call->in_type;
-        if (call->array[o])
-            capacity = sw_min(capacity, sw_stage_capacity(call->array[o]->type, type));
+    sw_staged *staged = &job.staged;
+    const sw_plan *plan = &staged->tiling.plan;
+    sw_staged_plan(staged, call, 0);
+    if (!plan->items || run_untiled(call, plan)) return;
+    const ptrdiff_t width = sw_width(call->operand[0].type);
+    sw_tiling_fit(&staged->tiling, width, sw_staged_capacity(staged, 0));
+    const double nanoseconds = sw_staged_prepare(staged, 0, SW_STAGE_IN);
+
+    /* Two loops stay on small tiles, so that the second finds the inputs in cache. */
+    int loops = 0;
+    ptrdiff_t most_items = 0;
+    bool is_direct = true;
+    for (int o = 0; o < plan->operands; o++) {
+        const sw_operand *operand = &call->operand[o];
+        loops += operand->loop != NULL;
+        is_direct &= !operand->array || staged->stage[o].direct;
+        if (sw_is_input(operand) && sw_items(operand->array) > most_items) {
+            most_items = sw_items(operand->array);
+            job.largest_input = o;
+        }
     }
-    job.is_one_row = job.tiling.plan.rank == 1 && !call->second_loop;
-    sw_tiling_fit(&job.tiling, width, capacity);
-    double nanoseconds = call->nanoseconds_per_byte * (double)width;
-    for (int o = 0; o < call->operands; o++) {
-        if (!call->array[o]) continue;
-        sw_stage_init(&job.stage[o], &job.tiling, o, call->array[o],
-                      is_output(o) ? call->out_type : call->in_type,
-                      is_output(o) ? SW_STAGE_OUT : SW_STAGE_IN);
-        job.is_one_row &= job.stage[o].direct;
-        nanoseconds += sw_stage_nanoseconds(&job.stage[o]);
-    }
-    const sw_array *out = call->array[SW_OUT];
-    job.stream = out && sw_should_stream(out, call->array + SW_X, call->operands - SW_X, items);
-    /* Prefetching costs a cheap loop more than it gains, unless memory would be left idle. */
-    job.ahead = SW_NOTHING;
-    if (job.stream) job.ahead = call->array[SW_GRAD] ? SW_GRAD : SW_X;
-    else if (out && !job.is_one_row && items * width > MOST_CACHED_OUTPUT_BYTES) job.ahead = SW_OUT;
-    sw_parallel(sw_team_for(nanoseconds * (double)items), job.tiling.count, map_tiles, &job);
+    job.is_one_row = plan->axis[0].size == plan->items && is_direct && loops == 1;
+    job.prefetches_output =
+        call->operand[0].array && !job.is_one_row && plan->items * width > MOST_CACHED_OUTPUT_BYTES;
+    sw_parallel(sw_team_for(nanoseconds * (double)plan->items), staged->tiling.count, map_tiles,
+                &job);
 }
+
+enum { DST, SRC };
 
 typedef struct {
     sw_cast_loop *loop;
@@ -132,7 +116,7 @@ typedef struct {
 
 static void convert_blocks(const sw_blocks *blocks) {
     const conversion *how = blocks->context;
-    sw_block dst = blocks->block[SW_OUT], src = blocks->block[SW_X];
+    sw_block dst = blocks->out, src = blocks->in[SRC];
     for (ptrdiff_t r = 0; r < blocks->rows; r++) {
         char *row = dst.data + r * dst.pitch, item[8];
         how->loop(src.repeats ? item : row, src.data + r * src.pitch,
@@ -143,17 +127,16 @@ static void convert_blocks(const sw_blocks *blocks) {
 }
 
 void sw_map_convert(const sw_array *dst, const sw_array *src) {
-    sw_map_call call = {.loop = convert_blocks, .operands = 2, .array = {dst, src}};
-    conversion how = {.width = dst->width};
-    call.out_type = dst->type;
-    call.in_type = dst->type == src->type || sw_cast_loops()->find(dst->type, src->type)
-                       ? src->type
-                       : sw_type_between(dst->type, src->type);
-    sw_type plain = sw_signed_type(dst->width);
-    how.loop = dst->type == src->type ? sw_cast_loops()->find(plain, plain)
-                                      : sw_cast_loops()->find(dst->type, call.in_type);
-    call.context = &how;
-    call.nanoseconds_per_byte =
-        CONVERT_NANOSECONDS_PER_BYTE * (double)sw_max(1, src->width / dst->width);
-    sw_map(&call);
+    const sw_type plain = sw_signed_type(dst->width);
+    const sw_type read_as = dst->type == src->type || sw_cast_loops()->find(dst->type, src->type)
+                                ? src->type
+                                : sw_type_between(dst->type, src->type);
+    conversion how = {dst->type == src->type ? sw_cast_loops()->find(plain, plain)
+                                             : sw_cast_loops()->find(dst->type, read_as),
+                      dst->width};
+    sw_map(&(sw_map_call){
+        .operand = {[DST] = {dst, dst->type, convert_blocks}, [SRC] = {src, read_as, NULL}},
+        .context = &how,
+        .nanoseconds_per_item =
+            CONVERT_NANOSECONDS_PER_BYTE * (double)sw_max(dst->width, src->width)});
 }

@@ -1,43 +1,41 @@
-/* Runs an elementwise loop over broadcast operands of any layout and type, on all threads. */
+/* The map executor runs elementwise loops over broadcast operands of any layout and type, on all
+ * threads. It knows operands by position alone; each client gives the positions its own names. */
 #pragma once
 
-#include "stridewise/move/stage.h"
+#include "stridewise/layout/plan.h"
 
-/* Where a loop finds its operands. The second output has a loop of its own, which sees it first. */
-enum { SW_NOTHING = -1, SW_OUT, SW_X, SW_Y, SW_GRAD, SW_SECOND_OUT };
-
+/* What a loop sees of one tile: blocks of `rows` by `cols` native items. */
 typedef struct {
-    sw_block block[SW_MAX_OPERANDS];
+    sw_block out;
+    sw_block in[SW_MAX_OPERANDS]; /* by position; only those of the inputs are set */
     ptrdiff_t rows, cols;
-    bool stream; /* the output is better written past the cache */
-    /* The loop prefetches this operand as it goes, so far beyond the place that it has reached. */
-    int ahead;
+    bool stream; /* whether `out` is better written with stores that bypass the cache */
+    /* A block to prefetch, `ahead_bytes` beyond the place that the loop has reached, or NULL. */
+    const sw_block *ahead;
     ptrdiff_t ahead_bytes;
     void *context;
 } sw_blocks;
 
 typedef void sw_map_loop(const sw_blocks *blocks);
 
+/* An operand with a loop is an output, which that loop writes. One without is an input. A loop with
+ * no array only looks at the inputs, and a position with neither is unused. */
 typedef struct {
-    sw_map_loop *loop, *second_loop;
-    void *context;
-    int operands;
-    const sw_array *array[SW_MAX_OPERANDS]; /* NULL where a loop has no such operand */
-    sw_type out_type, in_type;              /* as the loops write and read them */
-    double nanoseconds_per_byte;            /* of the loop's output */
+    const sw_array *array;
+    sw_type type; /* as the loops read or write it, whatever the array holds */
+    sw_map_loop *loop;
+} sw_operand;
+
+typedef struct {
+    sw_operand operand[SW_MAX_OPERANDS];
+    void *context; /* passed on to the loops */
+    /* Roughly what all the loops together take, which decides only how many threads work. */
+    double nanoseconds_per_item;
 } sw_map_call;
 
+/* Visits the items in the memory order of the first array, which should be an output. An output
+ * overlaps an input item for item, or not at all. */
 void sw_map(const sw_map_call *call);
-
-/* Runs a loop on one tile, whose inputs are in `blocks`, into the operand at `data`. */
-SW_INLINE void sw_map_output(sw_map_loop *loop, sw_blocks *blocks, const sw_stage *stage,
-                             sw_stage_buffer *buffer, char *data, const sw_tile *tile,
-                             bool stream) {
-    blocks->block[SW_OUT] = sw_stage_target(stage, buffer, data);
-    blocks->stream = stream && stage->direct;
-    loop(blocks);
-    if (!stage->direct) sw_stage_write(stage, buffer->items, data, tile);
-}
 
 /* As sw_copy, for numeric arrays that differ in type or byte order. */
 void sw_map_convert(const sw_array *dst, const sw_array *src);

@@ -86,17 +86,19 @@ void sw_tiling_fit(sw_tiling *tiling, ptrdiff_t width, ptrdiff_t capacity) {
     sw_tiling_cut(tiling, a + 1, run, capacity / (cell * run));
 }
 
-static bool walked_before(const sw_tiling *tiling, int operand, int a, int b) {
+static bool walked_before(const sw_tiling *tiling, int operand, int leader, int a, int b) {
     const sw_axis *first = &tiling->plan.axis[a], *second = &tiling->plan.axis[b];
-    if (!first->stride[operand] != !second->stride[operand]) return !first->stride[operand];
-    return first->stride[0] * step_along(tiling, a) < second->stride[0] * step_along(tiling, b);
+    if (!first->stride[operand] || !second->stride[operand]) return second->stride[operand];
+    return first->stride[leader] * step_along(tiling, a) <
+           second->stride[leader] * step_along(tiling, b);
 }
 
-ptrdiff_t sw_tiling_group_by(sw_tiling *tiling, int operand) {
+ptrdiff_t sw_tiling_group_by(sw_tiling *tiling, int operand, int leader) {
     ptrdiff_t sharing = 1;
     for (int i = 0; i <= tiling->plan.rank - tiling->col_axes; i++) {
         int axis = tiling->order[i], place = i;
-        for (; place && walked_before(tiling, operand, axis, tiling->order[place - 1]); place--)
+        for (; place && walked_before(tiling, operand, leader, axis, tiling->order[place - 1]);
+             place--)
             tiling->order[place] = tiling->order[place - 1];
         tiling->order[place] = axis;
         if (!tiling->plan.axis[axis].stride[operand]) sharing *= tiles_along(tiling, axis);

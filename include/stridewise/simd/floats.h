@@ -118,34 +118,67 @@ SW_INLINE f64v sw_sqrt_f64(f64v v) {
 #endif
 }
 
-/* Whether sw_fma is one instruction a lane or less, if only by way of the C library. */
-SW_INLINE bool sw_fma_is_quick(void) {
-#if defined __x86_64__ && !defined __FMA__
-    return __builtin_cpu_supports("fma");
-#else
-    return true;
-#endif
-}
-
-/* a * b + c, rounded once. */
-SW_INLINE f32v sw_fma_f32(f32v a, f32v b, f32v c) {
+/* sw_fma_f32 and sw_fma_f64 give a * b + c, rounded once, for finite lanes. */
 #if SW_AVX512 || SW_AVX2
-    return X86(fmadd_ps)(a, b, c);
+SW_INLINE f32v sw_fma_f32(f32v a, f32v b, f32v c) { return X86(fmadd_ps)(a, b, c); }
+SW_INLINE f64v sw_fma_f64(f64v a, f64v b, f64v c) { return X86(fmadd_pd)(a, b, c); }
 #elif SW_NEON
+SW_INLINE f32v sw_fma_f32(f32v a, f32v b, f32v c) {
     return (f32v)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b);
-#else
-    for (int i = 0; i < SW_VECTOR_BYTES / 4; i++) c[i] = __builtin_fmaf(a[i], b[i], c[i]);
-    return c;
-#endif
 }
 
 SW_INLINE f64v sw_fma_f64(f64v a, f64v b, f64v c) {
-#if SW_AVX512 || SW_AVX2
-    return X86(fmadd_pd)(a, b, c);
-#elif SW_NEON
     return (f64v)vfmaq_f64((float64x2_t)c, (float64x2_t)a, (float64x2_t)b);
-#else
-    for (int i = 0; i < SW_VECTOR_BYTES / 8; i++) c[i] = __builtin_fma(a[i], b[i], c[i]);
-    return c;
-#endif
 }
+#else
+/* Without the instruction, a fused multiply-add is put together from exact steps, so that it has
+ * the same bits (Boldo and Melquiond, 2008). The C library's own is many times slower on such a
+ * CPU. */
+
+/* What rounding took from `sum`, which is a + b. */
+SW_INLINE f64v sw_sum_error(f64v a, f64v b, f64v sum) {
+    const f64v taken = sum - a;
+    return (a - (sum - taken)) + (b - taken);
+}
+
+/* a + b, where an inexact sum goes to whichever neighbour is odd. Rounding that again, to fewer
+ * bits, gives what rounding the exact sum would. */
+SW_INLINE f64v sw_add_to_odd(f64v a, f64v b) {
+    const f64v sum = a + b, error = sw_sum_error(a, b, sum);
+    const u64v is_inexact = (u64v)(error != 0) & 1;
+    const u64v is_too_large = ((u64v)error ^ (u64v)sum) >> 63 & is_inexact;
+    return (f64v)(((u64v)sum - is_too_large) | is_inexact);
+}
+
+/* The upper 26 bits of each lane, so that products of such halves are exact. */
+SW_INLINE f64v sw_upper_half(f64v v) {
+    const f64v scaled = v * (0x1p27 + 1);
+    return scaled - (scaled - v);
+}
+
+/* Where a lane is so large or so small that those steps could overflow or underflow. */
+SW_INLINE u64v sw_is_extreme(f64v v) {
+    const f64v size = (f64v)((u64v)v & INT64_MAX);
+    return (u64v)(size > 0x1p400) | ((u64v)(size < 0x1p-400) & (u64v)(size != 0));
+}
+
+/* Were this inlined, GCC 12 would drop the rounding to float between one call and the next. */
+SW_NOINLINE __attribute__((unused)) f32v sw_fma_f32(f32v a, f32v b, f32v c) {
+    const f64v low = sw_add_to_odd((f64v){a[0], a[1]} * (f64v){b[0], b[1]}, (f64v){c[0], c[1]});
+    const f64v high = sw_add_to_odd((f64v){a[2], a[3]} * (f64v){b[2], b[3]}, (f64v){c[2], c[3]});
+    return (f32v){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
+}
+
+SW_NOINLINE __attribute__((unused)) f64v sw_fma_f64(f64v a, f64v b, f64v c) {
+    if (SW_ANY(sw_is_extreme(a) | sw_is_extreme(b) | sw_is_extreme(c)))
+        return (f64v){__builtin_fma(a[0], b[0], c[0]), __builtin_fma(a[1], b[1], c[1])};
+    const f64v a_high = sw_upper_half(a), a_low = a - a_high;
+    const f64v b_high = sw_upper_half(b), b_low = b - b_high;
+    const f64v product = a * b, sum = product + c;
+    const f64v product_error =
+        (a_high * b_high - product) + a_high * b_low + a_low * b_high + a_low * b_low;
+    const f64v rest = sw_add_to_odd(sw_sum_error(product, c, sum), product_error);
+    /* Adding a rest of zero would lose the sign of a sum of zero. */
+    return SW_SELECT(rest == 0, sum, sum + rest);
+}
+#endif

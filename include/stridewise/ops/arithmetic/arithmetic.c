@@ -4,7 +4,7 @@
 
 #include "loops.h"
 #include "stridewise/exec/copy.h"
-#include "stridewise/ops/reduce/reduce.h"
+#include "stridewise/ops/reduce/sum.h"
 
 /* The rough cost of an addition in cache, which decides only whether threads are worth starting. */
 static const double NANOSECONDS_PER_BYTE = 0.02;
@@ -23,6 +23,12 @@ int sw_operation_named(const char *name) {
 
 bool sw_operation_reports(int operation) { return !(operations[operation].traits & SW_QUIET); }
 
+/* The 16-bit floats are computed as float32. */
+static double nanoseconds_per_item(int operation, sw_type type) {
+    const ptrdiff_t width = sw_is_half(type) ? 4 : sw_width(type);
+    return NANOSECONDS_PER_BYTE * (double)(operations[operation].cost * width);
+}
+
 static sw_map_loop *value_loop(int operation, sw_type type) {
     if (type == SW_BOOL && operation == SW_OPERATION_add) operation = SW_OPERATION_maximum;
     if (type == SW_BOOL && operation == SW_OPERATION_multiply) operation = SW_OPERATION_minimum;
@@ -33,13 +39,11 @@ static sw_map_loop *value_loop(int operation, sw_type type) {
 /* A pass over y alone, so that nothing has been written when it fails. */
 static sw_status screen(int traits, sw_type type, const sw_array *y) {
     atomic_int found = 0;
-    sw_map(&(sw_map_call){.loop = sw_arithmetic_loops()->of_type[type]->screen,
-                          .context = &found,
-                          .operands = SW_Y + 1,
-                          .array = {[SW_Y] = y},
-                          .out_type = type,
-                          .in_type = type,
-                          .nanoseconds_per_byte = NANOSECONDS_PER_BYTE / 2});
+    sw_map(&(sw_map_call){
+        .operand = {[SW_OUT] = {NULL, type, sw_arithmetic_loops()->of_type[type]->screen},
+                    [SW_Y] = {y, type, NULL}},
+        .context = &found,
+        .nanoseconds_per_item = NANOSECONDS_PER_BYTE / 2 * (double)sw_width(type)});
     traits &= found;
     return traits & SW_DIVIDES ? SW_ZERO_DIVISOR : traits & SW_RAISES ? SW_NEGATIVE_POWER : SW_OK;
 }
@@ -47,7 +51,7 @@ static sw_status screen(int traits, sw_type type, const sw_array *y) {
 /* One exponent for all items may have a quicker, exact form. `one` becomes a scalar 1 if needed. */
 static int simplify_power(sw_map_call *call, sw_array *one) {
     static double unit = 1;
-    const sw_array *y = call->array[SW_Y];
+    const sw_array *y = call->operand[SW_Y].array;
     for (int a = 0; a < y->rank; a++)
         if (y->shape[a] > 1 && y->strides[a]) return SW_OPERATION_power;
     double exponent;
@@ -57,12 +61,12 @@ static int simplify_power(sw_map_call *call, sw_array *one) {
     sw_copy(one, &first);
     sw_view_of(one, &unit, SW_F64);
     /* A root differs from a power at -0.0 and -inf, and NumPy takes one for a broadcast y only. */
-    const bool is_broadcast = !y->rank || sw_items(call->array[SW_OUT]) > 1;
-    if (exponent == 0.5 && is_broadcast && !sw_is_half(call->in_type))
+    const bool is_broadcast = !y->rank || sw_items(call->operand[SW_OUT].array) > 1;
+    if (exponent == 0.5 && is_broadcast && !sw_is_half(call->operand[SW_X].type))
         return SW_OPERATION_square_root;
     if (exponent != 2 && exponent != 1 && exponent != -1) return SW_OPERATION_power;
-    call->array[SW_Y] = exponent == 1 ? one : call->array[SW_X];
-    if (exponent == -1) call->array[SW_X] = one;
+    call->operand[SW_Y].array = exponent == 1 ? one : call->operand[SW_X].array;
+    if (exponent == -1) call->operand[SW_X].array = one;
     return exponent == -1 ? SW_OPERATION_divide : SW_OPERATION_multiply;
 }
 
@@ -74,14 +78,12 @@ sw_status sw_arithmetic(int operation, sw_type type, const sw_array *out, const 
         sw_status status = screen(traits, type, y);
         if (status) return status;
     }
-    sw_map_call call = {
-        .operands = SW_Y + 1, .array = {out, x, y}, .out_type = type, .in_type = type};
+    sw_map_call call = {.operand = {{out, type, NULL}, {x, type, NULL}, {y, type, NULL}}};
     sw_array one;
     if (operation == SW_OPERATION_power && sw_is_float(type))
         operation = simplify_power(&call, &one);
-    call.loop = value_loop(operation, type);
-    call.nanoseconds_per_byte =
-        NANOSECONDS_PER_BYTE * operations[operation].cost * (1 + sw_is_half(type));
+    call.operand[SW_OUT].loop = value_loop(operation, type);
+    call.nanoseconds_per_item = nanoseconds_per_item(operation, type);
     sw_map(&call);
     return SW_OK;
 }
@@ -99,22 +101,19 @@ static sw_status differentiate(const gradient *g, sw_part first, sw_part second)
     const int reads =
         operations[g->operation].reads[first] | operations[g->operation].reads[second];
     sw_map_call call = {
-        .loop = loops[first],
-        .second_loop = second ? loops[second] : NULL,
-        .operands = second ? SW_SECOND_OUT + 1 : SW_GRAD + 1,
-        .array = {g->result[first], reads >> SW_X & 1 ? g->x : NULL,
-                  reads >> SW_Y & 1 ? g->y : NULL, g->grad, g->result[second]},
-        .out_type = g->type,
-        .in_type = g->type,
-        .nanoseconds_per_byte =
-            NANOSECONDS_PER_BYTE * operations[g->operation].cost * (second ? 2 : 1),
+        .operand = {[SW_OUT] = {g->result[first], g->type, loops[first]},
+                    [SW_X] = {reads >> SW_X & 1 ? g->x : NULL, g->type, NULL},
+                    [SW_Y] = {reads >> SW_Y & 1 ? g->y : NULL, g->type, NULL},
+                    [SW_GRAD] = {g->grad, g->type, NULL},
+                    [SW_SECOND_OUT] = {g->result[second], g->type, second ? loops[second] : NULL}},
+        .nanoseconds_per_item = nanoseconds_per_item(g->operation, g->type) * (second ? 2 : 1),
     };
     if (sw_items(g->result[first]) == sw_items(g->grad)) {
         sw_map(&call);
         return SW_OK;
     }
-    if (operations[g->operation].reads[first] == SW_IS_GRAD) call.loop = NULL;
-    return sw_reduce(&call);
+    if (operations[g->operation].reads[first] == SW_IS_GRAD) call.operand[SW_OUT].loop = NULL;
+    return sw_map_sum(&call, SW_GRAD, 1);
 }
 
 sw_status sw_arithmetic_gradient(int operation, sw_type type, const sw_array *dx,

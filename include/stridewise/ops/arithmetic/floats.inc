@@ -41,8 +41,10 @@ SW_INLINE LANES OWN(with_sign)(LANES size, LANES sign) {
     return (LANES)(OWN(size)(size) | ((SIGNED_LANES)sign & SIGN_BIT));
 }
 
+SW_INLINE SIGNED_LANES OWN(is_finite)(LANES v) { return OWN(size)(v) < BITS_OF(__builtin_inf()); }
+
 SW_INLINE SIGNED_LANES OWN(is_normal)(LANES v) {
-    return (OWN(size)(v) >= EXPONENT(1)) & (OWN(size)(v) < BITS_OF(__builtin_inf()));
+    return (OWN(size)(v) >= EXPONENT(1)) & OWN(is_finite)(v);
 }
 
 /* Where the remainder `rest` is on the wrong side of zero for `sign`. */
@@ -66,7 +68,7 @@ SW_INLINE LANES OWN(modulo)(LANES x, LANES y) {
 
 /* The steps of divide_down_one, so that quotients too large to be exact still match NumPy's. */
 SW_INLINE LANES OWN(divide_down)(LANES x, LANES y, const OWN(divisor) * fixed, bool remainder) {
-    SIGNED_LANES ordinary = (OWN(size)(x) < BITS_OF(__builtin_inf())) & OWN(is_normal)(y);
+    SIGNED_LANES ordinary = OWN(is_finite)(x) & OWN(is_normal)(y);
     if (!remainder) ordinary &= OWN(size)(x) - OWN(size)(y) < BITS_OF(0.25);
     LANES a = SW_SELECT(ordinary, x, ONE), b = SW_SELECT(ordinary, y, ONE);
     LANES rest = OWN(modulo)(a, b), result;

@@ -91,7 +91,7 @@ SW_INLINE LANES OWN(raise)(LANES x, LANES y) {
 }
 
 static void OWN(screen)(const sw_blocks *blocks) {
-    const sw_block y = blocks->block[SW_Y];
+    const sw_block y = blocks->in[SW_Y];
     const ptrdiff_t cols = y.repeats ? 1 : blocks->cols;
     UNSIGNED zero = 0, bits = 0;
     for (ptrdiff_t r = 0; r < blocks->rows; r++) {

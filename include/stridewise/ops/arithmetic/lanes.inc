@@ -1,4 +1,6 @@
-/* Template: the loops for lanes of type ITEM, named NAME, which have BITS bits. */
+/* Template: every arithmetic loop for one type of lane. ITEM is its C type, BITS its size, and NAME
+ * its sw_type without the prefix. OWN(row) gives a function its name for this type, such as
+ * row_F32. */
 
 #define OWN(name) SW_JOIN(name, NAME)
 #define LANES OWN(lanes)
@@ -18,103 +20,123 @@ typedef SW_VECTOR(UNSIGNED) UNSIGNED_LANES;
 #endif
 #include "operations.h"
 
-SW_INLINE LANES OWN(apply)(int operation, sw_part part, const LANES in[SW_MAX_OPERANDS],
+/* One vector of results from one vector of each input. `fixed` is NULL, or else an integer y that
+ * is the same in every lane, prepared for quick division. */
+SW_INLINE LANES OWN(apply)(loop_kind kind, const LANES in[SW_MAX_OPERANDS],
                            const OWN(divisor) * fixed) {
 #define CASE(name, ...)                                                                            \
-    case SW_OPERATION_##name: return OWN(name)(part, in[SW_X], in[SW_Y], in[SW_GRAD], fixed);
-    switch (operation) { SW_OPERATIONS(CASE) }
+    case SW_OPERATION_##name: return OWN(name)(kind.part, in[SW_X], in[SW_Y], in[SW_GRAD], fixed);
+    switch (kind.operation) { SW_OPERATIONS(CASE) }
 #undef CASE
     __builtin_unreachable();
 }
 
-/* Does whole vectors from byte `i` of a row on. */
-SW_INLINE void OWN(advance)(const row_walk *walk, ptrdiff_t i, ptrdiff_t vectors, int operation,
-                            sw_part part, int reads, sw_type stored, const OWN(divisor) * fixed) {
-    const ptrdiff_t step = sw_stored_bytes(stored);
+/* Computes and stores whole vectors, at most a cache line of them, from `offset` on. */
+SW_INLINE void OWN(store_vectors)(const row_walk *walk, ptrdiff_t offset, ptrdiff_t vectors,
+                                  loop_kind kind, const OWN(divisor) * fixed) {
+    const ptrdiff_t step = sw_stored_bytes(kind.stored);
     u8v results[2 * LINE_VECTORS];
     SW_UNROLL
     for (ptrdiff_t v = 0; v < vectors; v++) {
         LANES in[SW_MAX_OPERANDS] = {{0}};
         SW_UNROLL
         for (int o = SW_X; o <= SW_GRAD; o++)
-            if (reads >> o & 1)
-                in[o] = (LANES)sw_load_as(walk->in[o] + (i & walk->moves[o]) + v * step, stored);
-        results[v] = (u8v)OWN(apply)(operation, part, in, fixed);
+            if (kind.reads >> o & 1)
+                in[o] = (LANES)sw_load_as(input_at(walk, o, offset) + v * step, kind.stored);
+        results[v] = (u8v)OWN(apply)(kind, in, fixed);
     }
-    if (walk->ahead) sw_prefetch(walk->ahead, walk->ahead_offset + i);
+    if (walk->ahead) sw_prefetch(walk->ahead, walk->ahead_offset + offset);
     SW_UNROLL
     for (ptrdiff_t v = 0; v < vectors; v++)
-        sw_store_as(walk->out + i + v * step, results[v], stored, streams_at(walk, i + v * step));
+        store_at(walk, offset + v * step, results[v], kind.stored);
 }
 
-/* Lanes beyond a short row hold 1, with which no operation raises a flag. */
-SW_INLINE u8v OWN(end)(const row_walk *walk, ptrdiff_t i, ptrdiff_t bytes, int operation,
-                       sw_part part, int reads, sw_type stored, const OWN(divisor) * fixed) {
-    const u8v ones = stored == SW_F16    ? (u8v)((u16v){0} + 0x3c00)
-                     : stored == SW_BF16 ? (u8v)((u16v){0} + 0x3f80)
-                                         : (u8v)((LANES){0} + 1);
+/* Computes the vector for `bytes` bytes at one end of a row. If the row is shorter than a vector,
+ * the lanes beyond it hold 1, with which no operation raises a flag. */
+SW_INLINE u8v OWN(compute_end)(const row_walk *walk, ptrdiff_t offset, ptrdiff_t bytes,
+                               loop_kind kind, const OWN(divisor) * fixed) {
+    const u8v ones = kind.stored == SW_F16    ? (u8v)((u16v){0} + 0x3c00)
+                     : kind.stored == SW_BF16 ? (u8v)((u16v){0} + 0x3f80)
+                                              : (u8v)((LANES){0} + 1);
     LANES in[SW_MAX_OPERANDS] = {{0}};
     SW_UNROLL
     for (int o = SW_X; o <= SW_GRAD; o++)
-        if (reads >> o & 1)
-            in[o] = (LANES)sw_lanes_from(
-                sw_load_part(walk->in[o] + (i & walk->moves[o]), bytes, ones), stored);
-    return (u8v)OWN(apply)(operation, part, in, fixed);
+        if (kind.reads >> o & 1)
+            in[o] = (LANES)sw_lanes_from(sw_load_part(input_at(walk, o, offset), bytes, ones),
+                                         kind.stored);
+    return (u8v)OWN(apply)(kind, in, fixed);
 }
 
-/* A ragged end is a whole vector that overlaps its neighbour. It is worked out first and stored
- * last, since the output may be an input. */
-SW_INLINE void OWN(row)(const row_walk *walk, int operation, sw_part part, int reads,
-                        sw_type stored, const OWN(divisor) * fixed) {
-    const ptrdiff_t step = sw_stored_bytes(stored), end_bytes = sw_min(step, walk->bytes);
-    const ptrdiff_t last = walk->bytes - end_bytes;
-    const bool has_tail = (walk->bytes - walk->head) % step;
-    u8v ends[2] = {{0}};
-    SW_UNROLL_BY(1)
-    for (int e = !walk->head; e <= has_tail; e++)
-        ends[e] = OWN(end)(walk, e * last, end_bytes, operation, part, reads, stored, fixed);
-    ptrdiff_t i = walk->head;
 #if IS_FLOAT
-    while (operation == SW_OPERATION_power && part == SW_VALUE && i + step <= walk->bytes) {
-        const int count = (int)sw_min(POWER_GROUP, (walk->bytes - i) / step);
+/* Does all the whole vectors of a row of powers, a group at a time. Returns where they end. */
+SW_INLINE ptrdiff_t OWN(store_powers)(const row_walk *walk, sw_type stored) {
+    const ptrdiff_t step = sw_stored_bytes(stored);
+    ptrdiff_t offset = walk->head;
+    while (offset + step <= walk->bytes) {
+        const int count = (int)sw_min(POWER_GROUP, (walk->bytes - offset) / step);
         LANES group[SW_Y + 1][POWER_GROUP];
         for (int v = 0; v < count; v++)
             for (int o = SW_X; o <= SW_Y; o++)
-                group[o][v] =
-                    (LANES)sw_load_as(walk->in[o] + ((i + v * step) & walk->moves[o]), stored);
+                group[o][v] = (LANES)sw_load_as(input_at(walk, o, offset + v * step), stored);
         OWN(raise_group)(group[SW_OUT], group[SW_X], group[SW_Y], count);
-        for (int v = 0; v < count; v++, i += step)
-            sw_store_as(walk->out + i, (u8v)group[SW_OUT][v], stored, streams_at(walk, i));
+        for (int v = 0; v < count; v++, offset += step)
+            store_at(walk, offset, (u8v)group[SW_OUT][v], stored);
     }
+    return offset;
+}
 #endif
-    /* The cheapest operations cost less than a turn of the loop, so take a line a turn. */
-    for (; costs[operation] == 1 && i + SW_LINE_BYTES <= walk->bytes; i += SW_LINE_BYTES)
-        OWN(advance)(walk, i, SW_LINE_BYTES / step, operation, part, reads, stored, fixed);
-    for (; i + step <= walk->bytes; i += step)
-        OWN(advance)(walk, i, 1, operation, part, reads, stored, fixed);
+
+/* The middle of a row is whole vectors. A ragged head or tail is one more vector, which overlaps
+ * its neighbour. Those are computed first and stored last, since the output may be an input too. */
+SW_INLINE void OWN(row)(const row_walk *walk, loop_kind kind, const OWN(divisor) * fixed) {
+    enum { HEAD, TAIL };
+    const ptrdiff_t step = sw_stored_bytes(kind.stored), end_bytes = sw_min(step, walk->bytes);
+    const ptrdiff_t tail_offset = walk->bytes - end_bytes;
+    const int first_end = walk->head ? HEAD : TAIL;
+    const int last_end = (walk->bytes - walk->head) % step ? TAIL : HEAD;
+    /* A loop over the ends keeps the code of the operation from being compiled twice more. */
+    u8v ends[2] = {{0}};
     SW_UNROLL_BY(1)
-    for (int e = !walk->head; e <= has_tail; e++)
-        sw_store_part_as(walk->out + e * last, end_bytes, ends[e], stored);
+    for (int end = first_end; end <= last_end; end++)
+        ends[end] = OWN(compute_end)(walk, end * tail_offset, end_bytes, kind, fixed);
+
+    ptrdiff_t offset = walk->head;
+#if IS_FLOAT
+    if (kind.operation == SW_OPERATION_power && kind.part == SW_VALUE)
+        offset = OWN(store_powers)(walk, kind.stored);
+#endif
+    /* The cheapest operations cost less than a turn of the loop, so they take a line a turn. */
+    if (costs[kind.operation] == 1)
+        for (; offset + SW_LINE_BYTES <= walk->bytes; offset += SW_LINE_BYTES)
+            OWN(store_vectors)(walk, offset, SW_LINE_BYTES / step, kind, fixed);
+    for (; offset + step <= walk->bytes; offset += step)
+        OWN(store_vectors)(walk, offset, 1, kind, fixed);
+
+    SW_UNROLL_BY(1)
+    for (int end = first_end; end <= last_end; end++)
+        sw_store_part_as(walk->out + end * tail_offset, end_bytes, ends[end], kind.stored);
 }
 
-SW_INLINE void OWN(loop)(const sw_blocks *blocks, int operation, int traits, sw_part part,
-                         int reads, sw_type stored) {
-    const bool may_fix = !IS_FLOAT && traits & SW_DIVIDES && blocks->block[SW_Y].repeats;
+SW_INLINE void OWN(loop)(const sw_blocks *blocks, loop_kind kind) {
+    const bool has_one_divisor = !IS_FLOAT && kind.traits & SW_DIVIDES && blocks->in[SW_Y].repeats;
     for (ptrdiff_t r = 0; r < blocks->rows; r++) {
-        u8v splats[SW_MAX_OPERANDS][LINE_VECTORS];
-        const row_walk walk = start_row(blocks, r, reads, stored, splats);
-        if (may_fix) {
-            OWN(divisor) fixed = OWN(prepare)(((LANES)splats[SW_Y][0])[0]);
-            OWN(row)(&walk, operation, part, reads, stored, &fixed);
+        u8v copies[SW_MAX_OPERANDS][LINE_VECTORS];
+        const row_walk walk = start_row(blocks, r, kind, copies);
+        if (has_one_divisor) {
+            const OWN(divisor) fixed = OWN(prepare)(((LANES)copies[SW_Y][0])[0]);
+            OWN(row)(&walk, kind, &fixed);
         } else {
-            OWN(row)(&walk, operation, part, reads, stored, NULL);
+            OWN(row)(&walk, kind, NULL);
         }
     }
 }
 
+/* The rest makes a function of `loop` for each operation and part, and a table of them. The
+ * compiler drops those that the table leaves out. */
 #define DEFINE_LOOP(name, traits, part, reads, stored)                                             \
     static void SW_JOIN(name##_##part, stored)(const sw_blocks *blocks) {                          \
-        OWN(loop)(blocks, SW_OPERATION_##name, traits, part, reads, SW_JOIN(SW, stored));          \
+        OWN(loop)(blocks,                                                                          \
+                  (loop_kind){SW_OPERATION_##name, traits, part, reads, SW_JOIN(SW, stored)});     \
     }
 #define VALUE_LOOP(name, traits, ...)                                                              \
     DEFINE_LOOP(name, traits, SW_VALUE, 1 << SW_X | 1 << SW_Y, STORED)

@@ -16,54 +16,73 @@ enum {
 #define COST(name, traits, dx, dy, cost) cost,
 static const int costs[] = {SW_OPERATIONS(COST)};
 
-/* One row. An operand that repeats is read from a line of copies, at an offset masked to zero. */
+/* What a loop computes. Every field is a constant, so each loop compiles to its own operation. */
+typedef struct {
+    int operation, traits;
+    sw_part part;
+    int reads;      /* the positions of its inputs, as bits */
+    sw_type stored; /* the type of the items in memory */
+} loop_kind;
+
+/* One row of a tile. Offsets count bytes from its start. */
 typedef struct {
     char *out;
-    const char *in[SW_MAX_OPERANDS], *ahead;
-    ptrdiff_t moves[SW_MAX_OPERANDS], bytes, head, ahead_offset;
-    ptrdiff_t stream_from, streamed_bytes;
+    const char *in[SW_MAX_OPERANDS];
+    /* All ones for a dense input. An input that repeats one item is read from a cache line of
+     * copies of it, at offsets that this masks to zero, so one loop serves both kinds. */
+    ptrdiff_t offset_mask[SW_MAX_OPERANDS];
+    ptrdiff_t bytes;
+    ptrdiff_t head; /* the bytes before the output's first aligned vector, or 0 if not aligning */
+    ptrdiff_t stream_from, streamed_bytes; /* the part that is stored past the cache */
+    const char *ahead;                     /* what to prefetch, or NULL */
+    ptrdiff_t ahead_offset;
 } row_walk;
 
-SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, int reads, sw_type stored,
-                             u8v splats[][LINE_VECTORS]) {
-    const ptrdiff_t width = sw_width(stored);
-    row_walk walk = {.out = blocks->block[SW_OUT].data + r * blocks->block[SW_OUT].pitch,
-                     .bytes = blocks->cols * width};
+/* Only whole cache lines are streamed, and none that the store of a ragged end touches. */
+SW_INLINE void plan_streaming(row_walk *walk, ptrdiff_t pitch) {
+    const ptrdiff_t skew = (ptrdiff_t)((uintptr_t)walk->out % SW_LINE_BYTES);
+    const ptrdiff_t head_bytes = walk->head ? SW_VECTOR_BYTES : 0;
+    const ptrdiff_t tail_bytes = (walk->bytes - walk->head) % SW_VECTOR_BYTES ? SW_VECTOR_BYTES : 0;
+    walk->stream_from = sw_round_up(skew + head_bytes, SW_LINE_BYTES) - skew;
+    walk->streamed_bytes = (walk->bytes - tail_bytes - walk->stream_from) & -SW_LINE_BYTES;
+    if (walk->streamed_bytes < walk->bytes)
+        sw_prefetch_range(walk->out, PREFETCHED_ENDS * pitch - SW_VECTOR_BYTES, 2 * SW_LINE_BYTES);
+}
+
+/* `copies` is room for the lines of the inputs that repeat. */
+SW_INLINE row_walk start_row(const sw_blocks *blocks, ptrdiff_t r, loop_kind kind,
+                             u8v copies[][LINE_VECTORS]) {
+    const ptrdiff_t width = sw_width(kind.stored), pitch = blocks->out.pitch;
+    row_walk walk = {.out = blocks->out.data + r * pitch, .bytes = blocks->cols * width};
     SW_UNROLL
     for (int o = SW_X; o <= SW_GRAD; o++) {
-        if (!(reads >> o & 1)) continue;
-        const sw_block *block = &blocks->block[o];
+        if (!(kind.reads >> o & 1)) continue;
+        const sw_block *block = &blocks->in[o];
         walk.in[o] = block->data + r * block->pitch;
-        walk.moves[o] = block->repeats - 1;
+        walk.offset_mask[o] = block->repeats ? 0 : -1;
         if (!block->repeats) continue;
-        const u8v copies = sw_splat(walk.in[o], width);
-        for (int v = 0; v < LINE_VECTORS; v++) splats[o][v] = copies;
-        walk.in[o] = (const char *)splats[o];
+        const u8v repeated = sw_splat(walk.in[o], width);
+        for (int v = 0; v < LINE_VECTORS; v++) copies[o][v] = repeated;
+        walk.in[o] = (const char *)copies[o];
     }
-    if (blocks->ahead != SW_NOTHING) {
-        walk.ahead = blocks->block[blocks->ahead].data;
-        walk.ahead_offset = r * blocks->block[blocks->ahead].pitch + blocks->ahead_bytes;
+    if (blocks->ahead) {
+        walk.ahead = blocks->ahead->data;
+        walk.ahead_offset = r * blocks->ahead->pitch + blocks->ahead_bytes;
     }
-    ptrdiff_t head = sw_bytes_to_boundary(walk.out);
-    bool aligns = !sw_is_half(stored) && walk.bytes >= SW_LEAST_ALIGNED_BYTES && head % width == 0;
-    walk.head = aligns ? head : 0;
-    const ptrdiff_t pitch = blocks->block[SW_OUT].pitch;
-    if (aligns && blocks->stream && sw_rows_stream(walk.out, pitch, walk.bytes)) {
-        /* Only whole lines are streamed, and none that the store of a ragged end touches. */
-        const ptrdiff_t skew = (ptrdiff_t)((uintptr_t)walk.out % SW_LINE_BYTES);
-        const ptrdiff_t end =
-            walk.bytes - ((walk.bytes - head) % SW_VECTOR_BYTES ? SW_VECTOR_BYTES : 0);
-        walk.stream_from = sw_round_up(skew + (head ? SW_VECTOR_BYTES : 0), SW_LINE_BYTES) - skew;
-        walk.streamed_bytes = (end - walk.stream_from) & -SW_LINE_BYTES;
-        if (walk.streamed_bytes < walk.bytes)
-            sw_prefetch_range(walk.out, PREFETCHED_ENDS * pitch - SW_VECTOR_BYTES,
-                              2 * SW_LINE_BYTES);
-    }
+    const ptrdiff_t head = sw_bytes_to_boundary(walk.out);
+    if (sw_is_half(kind.stored) || walk.bytes < SW_LEAST_ALIGNED_BYTES || head % width) return walk;
+    walk.head = head;
+    if (blocks->stream && sw_rows_stream(walk.out, pitch, walk.bytes)) plan_streaming(&walk, pitch);
     return walk;
 }
 
-SW_INLINE bool streams_at(const row_walk *walk, ptrdiff_t i) {
-    return (size_t)(i - walk->stream_from) < (size_t)walk->streamed_bytes;
+SW_INLINE const char *input_at(const row_walk *walk, int operand, ptrdiff_t offset) {
+    return walk->in[operand] + (offset & walk->offset_mask[operand]);
+}
+
+SW_INLINE void store_at(const row_walk *walk, ptrdiff_t offset, u8v lanes, sw_type stored) {
+    const bool streams = (size_t)(offset - walk->stream_from) < (size_t)walk->streamed_bytes;
+    sw_store_as(walk->out + offset, lanes, stored, streams);
 }
 
 #define IS_FLOAT 0

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "operations.h"
+#include "stridewise/base/dispatch.h"
 #include "stridewise/exec/map.h"
 
+/* The positions of the operands. A gradient may write its second result in the same pass. */
+enum { SW_OUT, SW_X, SW_Y, SW_GRAD, SW_SECOND_OUT };
+
+/* What a loop computes: the operation itself, or its gradient for x or for y. */
 typedef enum { SW_VALUE, SW_DX, SW_DY, SW_PARTS } sw_part;
 
 enum {

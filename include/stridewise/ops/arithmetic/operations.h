@@ -26,8 +26,8 @@ OPERATION(subtract) { return part == SW_VALUE ? x - y : part == SW_DX ? g : -g; 
 
 OPERATION(multiply) { return part == SW_VALUE ? x * y : part == SW_DX ? g * y : g * x; }
 
-/* Dividing twice keeps y * y from overflowing. */
-OPERATION(divide) { return part == SW_VALUE ? x / y : part == SW_DX ? g / y : -g * (x / y) / y; }
+/* Dividing twice, and multiplying by g last, keeps y * y and g * x from overflowing. */
+OPERATION(divide) { return part == SW_VALUE ? x / y : part == SW_DX ? g / y : -g * (x / y / y); }
 
 OPERATION(floor_divide) { return OWN(divide_down)(x, y, fixed, false); }
 
@@ -53,7 +53,7 @@ OPERATION(minimum) {
 
 OPERATION(power) {
 #if IS_FLOAT
-    if (part == SW_DX) return SW_KEEP(y != 0, g * y * OWN(raise)(x, y - 1));
+    if (part == SW_DX) return SW_KEEP(y != 0, g * y * OWN(raise_one_less)(x, y));
     if (part == SW_DY) return SW_KEEP(~((x == 0) & (y >= 0)), g * OWN(raise)(x, y) * OWN(log)(x));
 #endif
     return OWN(raise)(x, y);

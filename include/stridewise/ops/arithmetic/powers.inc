@@ -88,11 +88,6 @@ SW_NOINLINE void OWN(raise_group)(LANES *restrict result, const LANES *x, const 
                                   int count) {
     /* The rounding errors of a larger low part would reach the last place of the result. */
     const double most_low = 0.08, most_y = 1 << 21;
-    if (!sw_fma_is_quick()) {
-        for (int v = 0; v < count; v++)
-            result[v] = OWN(raise_unusual)(x[v], y[v], ONE, BITS_OF(-1));
-        return;
-    }
     OWN(pair) logs[POWER_GROUP];
     SIGNED_LANES refused[POWER_GROUP], any = {0};
     for (int v = 0; v < count; v++) logs[v] = OWN(split_log)(x[v]);
@@ -115,6 +110,19 @@ SW_INLINE LANES OWN(raise)(LANES x, LANES y) {
     LANES result = x;
     if (SW_ANY((SIGNED_LANES)y != BITS_OF(1))) OWN(raise_group)(&result, &x, &y, 1);
     return result;
+}
+
+/* x**(y - 1). If y - 1 rounds, it may become a whole number or lose its oddness, and its error is
+ * multiplied by log x. Then x**y / x stands in, unless x is zero or infinite. */
+SW_INLINE LANES OWN(raise_one_less)(LANES x, LANES y) {
+    const LANES less = y - 1;
+    const SIGNED_LANES is_huge = y - less != 1;
+    const SIGNED_LANES rounds = ((less + 1 != y) | is_huge) & OWN(is_finite)(y);
+    if (!SW_ANY(rounds)) return OWN(raise)(x, less);
+    const SIGNED_LANES divides = rounds & OWN(is_finite)(x) & (x != 0);
+    const LANES result = OWN(raise)(x, SW_SELECT(divides, y, less)) / SW_SELECT(divides, x, ONE);
+    /* A huge y is even, so y - 1 is odd. */
+    return SW_SELECT(rounds & is_huge, OWN(with_sign)(result, x), result);
 }
 
 SW_NOINLINE LANES OWN(log)(LANES x) {

@@ -1,4 +1,3 @@
-#include "loops.h"
 #include "reduce.h"
 #include "stridewise/runtime/team.h"
 
@@ -7,7 +6,7 @@ static const double NANOSECONDS_PER_RUN = 4, NANOSECONDS_PER_BYTE = 0.02;
 typedef struct {
     char *dst;
     const char *src;
-    const sw_sum_loops *loops;
+    sw_type type;
     ptrdiff_t width, inner, stretches;
     const sw_runs *runs;
 } runs_job;
@@ -20,22 +19,18 @@ static void sum_stretches(void *argument, ptrdiff_t begin, ptrdiff_t end, int wo
     for (ptrdiff_t unit = begin; unit < end; unit++) {
         ptrdiff_t row = unit / job->stretches, mark = unit % job->stretches,
                   first = mark * SW_RUNS_PER_MARK;
-        job->loops->runs(job->dst + (row * runs->count + first) * bytes,
-                         job->src + (row * runs->total + runs->marks[mark]) * bytes,
-                         runs->marks[mark + 1] - runs->marks[mark], runs->lengths + first,
-                         sw_min(SW_RUNS_PER_MARK, runs->count - first), job->inner);
+        sw_sum_blocks(job->dst + (row * runs->count + first) * bytes,
+                      job->src + (row * runs->total + runs->marks[mark]) * bytes, job->type,
+                      job->inner, runs->lengths + first,
+                      sw_min(SW_RUNS_PER_MARK, runs->count - first),
+                      runs->marks[mark + 1] - runs->marks[mark]);
     }
 }
 
 void sw_sum_runs(char *dst, const char *src, sw_type type, ptrdiff_t rows, ptrdiff_t inner,
                  const sw_runs *runs) {
-    runs_job job = {dst,
-                    src,
-                    sw_reduce_loops()->of_type[type],
-                    sw_width(type),
-                    inner,
-                    sw_ceil_div(runs->count, SW_RUNS_PER_MARK),
-                    runs};
+    runs_job job = {
+        dst, src, type, sw_width(type), inner, sw_ceil_div(runs->count, SW_RUNS_PER_MARK), runs};
     double per_row = NANOSECONDS_PER_RUN * (double)runs->count +
                      NANOSECONDS_PER_BYTE * (double)runs->total * (double)(inner * job.width);
     sw_parallel(sw_team_for((double)rows * per_row), inner ? rows * job.stretches : 0,

@@ -1,0 +1,152 @@
+/* Template: sums of items stored as STORED, in lanes of the C type LANE, which is named SUMS.
+ *
+ * Items are added in trees of eight, and the trees with Kahan's compensation. That keeps each item
+ * within a few roundings of the total, however many there are. */
+
+#define MASKS OWN(masks)
+#define TREE_ROWS 8
+/* The vectors of lanes that a cache line of items makes. */
+#define STRIP_VECTORS                                                                              \
+    (SW_LINE_BYTES / SW_VECTOR_BYTES * (TYPE == SW_F16 || TYPE == SW_BF16 ? 2 : 1))
+
+typedef SW_VECTOR(LANE) LANES;
+typedef __typeof__((LANES){0} < 0) MASKS;
+
+/* The first `count` items, and zeros. */
+SW_INLINE LANES OWN(load)(const char *src, ptrdiff_t count) {
+    return (LANES)sw_load_items(src, count, TYPE, (u8v){0});
+}
+
+/* Adds eight rows in pairs. It prefetches `ahead` of each, unless that is a constant 0. */
+SW_INLINE LANES OWN(tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count, ptrdiff_t ahead) {
+    LANES v[TREE_ROWS];
+    SW_UNROLL
+    for (int i = 0; i < TREE_ROWS; i++) {
+        v[i] = OWN(load)(src + i * pitch, count);
+        if (!__builtin_constant_p(ahead) || ahead) sw_prefetch(src, i * pitch + ahead);
+    }
+    return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
+}
+
+/* Kahan's step. A sum that is not finite gets no correction, which would turn it into NaN. */
+SW_INLINE void OWN(add)(LANES *sum, LANES *error, LANES term) {
+    const MASKS infinite = (MASKS)((LANES){0} + (LANE)__builtin_inf());
+    const LANES corrected = term - *error, total = *sum + corrected;
+    const MASKS finite = ((MASKS)total & infinite) != infinite;
+    *error = (SW_KEEP(finite, total) - SW_KEEP(finite, *sum)) - SW_KEEP(finite, corrected);
+    *sum = total;
+}
+
+SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdiff_t col,
+                          int vectors, ptrdiff_t count) {
+    const ptrdiff_t offset = col * (ptrdiff_t)sizeof(LANE), bytes = count * (ptrdiff_t)sizeof(LANE);
+    char *const sums = states->field[SW_SUM_FIELD] + offset;
+    char *const errors = states->field[SW_SUM_ERROR_FIELD] + offset;
+    LANES sum[STRIP_VECTORS] = {{0}}, error[STRIP_VECTORS] = {{0}}, rest[STRIP_VECTORS] = {{0}};
+    SW_UNROLL
+    for (int v = 0; v < vectors; v++) {
+        if (!states->depth) break;
+        sum[v] = (LANES)sw_load_items(sums + v * bytes, count, SW_JOIN(SW, SUMS), (u8v){0});
+        error[v] = (LANES)sw_load_items(errors + v * bytes, count, SW_JOIN(SW, SUMS), (u8v){0});
+    }
+    const ptrdiff_t step = LANE_COUNT * sw_width(TYPE), pitch = items->pitch;
+    const ptrdiff_t ahead = strip_prefetch_distance(items);
+    const char *src = items->data + col * sw_width(TYPE);
+    ptrdiff_t rows = items->rows;
+    for (; rows >= TREE_ROWS; rows -= TREE_ROWS, src += TREE_ROWS * pitch) {
+        SW_UNROLL
+        for (int v = 0; v < vectors; v++)
+            OWN(add)(&sum[v], &error[v], OWN(tree)(src + v * step, pitch, count, v ? 0 : ahead));
+    }
+    for (ptrdiff_t r = 0; r < rows; r++) {
+        SW_UNROLL
+        for (int v = 0; v < vectors; v++) rest[v] += OWN(load)(src + r * pitch + v * step, count);
+    }
+    SW_UNROLL
+    for (int v = 0; v < vectors; v++) {
+        if (rows) OWN(add)(&sum[v], &error[v], rest[v]);
+        sw_store_items(sums + v * bytes, bytes, (u8v)sum[v]);
+        if (!states->is_last) sw_store_items(errors + v * bytes, bytes, (u8v)error[v]);
+    }
+}
+
+/* The structs are copied so that the compiler need not read them again after each store. */
+static void OWN(columns)(const sw_states *states, const sw_matrix *items) {
+    const sw_states own_states = *states;
+    const sw_matrix own_items = *items;
+    FOR_EACH_STRIP(own_items.cols, STRIP_VECTORS, LANE_COUNT, OWN(strip), &own_states, &own_items);
+}
+
+/* A row is summed in the lanes of 64 bytes, however wide vectors really are, so that every
+ * instruction set adds in the same order. Each lane adds up trees of eight, eight at a time. */
+SW_INLINE LANE OWN(row)(const char *src, ptrdiff_t left) {
+    enum { VECTORS = SW_LINE_BYTES / SW_VECTOR_BYTES, SPAN = VECTORS * LANE_COUNT };
+    const ptrdiff_t step = LANE_COUNT * sw_width(TYPE), pitch = VECTORS * step;
+    LANES total[VECTORS] = {{0}}, rest[VECTORS] = {{0}};
+    while (left >= TREE_ROWS * SPAN) {
+        LANES trees[VECTORS] = {{0}};
+        for (int t = 0; t < TREE_ROWS && left >= TREE_ROWS * SPAN; t++) {
+            SW_UNROLL
+            for (int v = 0; v < VECTORS; v++)
+                trees[v] += OWN(tree)(src + v * step, pitch, LANE_COUNT, v ? 0 : SW_PREFETCH_BYTES);
+            src += TREE_ROWS * pitch;
+            left -= TREE_ROWS * SPAN;
+        }
+        SW_UNROLL
+        for (int v = 0; v < VECTORS; v++) total[v] += trees[v];
+    }
+    for (; left >= SPAN; left -= SPAN, src += pitch) {
+        SW_UNROLL
+        for (int v = 0; v < VECTORS; v++) rest[v] += OWN(load)(src + v * step, LANE_COUNT);
+        sw_prefetch(src, SW_PREFETCH_BYTES);
+    }
+    SW_UNROLL
+    for (int v = 0; v < VECTORS; v++) {
+        if (v == 0 || left > v * LANE_COUNT)
+            rest[v] += OWN(load)(src + v * step, sw_min(LANE_COUNT, left - v * LANE_COUNT));
+        total[v] += rest[v];
+    }
+    /* The upper half of the lanes is added to the lower until one is left. */
+    SW_UNROLL
+    for (int half = VECTORS / 2; half; half /= 2)
+        for (int v = 0; v < half; v++) total[v] += total[v + half];
+    SW_UNROLL
+    for (int level = __builtin_ctz(LANE_COUNT) - 1; level >= 0; level--)
+        total[0] += (LANES)sw_trade_lanes((u8v)total[0], sizeof(LANE) << level);
+    return total[0][0];
+}
+
+static void OWN(rows)(const sw_states *states, const sw_matrix *items) {
+    const sw_matrix own = *items;
+    char *const sums = states->field[SW_SUM_FIELD];
+    for (ptrdiff_t r = 0; r < own.rows; r++) {
+        const LANE sum = OWN(row)(own.data + r * own.pitch, own.cols);
+        memcpy(sums + r * (ptrdiff_t)sizeof sum, &sum, sizeof sum);
+    }
+}
+
+static void OWN(combine)(const sw_states *states, const sw_state_matrix *others) {
+    const sw_matrix sums = field_as_items(others, SW_SUM_FIELD, sizeof(LANE));
+    SW_JOIN(columns, SUMS)(states, &sums);
+}
+
+static const sw_reducer OWN(reducer) = {
+    .item_type = TYPE,
+    .result_type = SW_JOIN(SW, SUMS),
+    .field_width = {sizeof(LANE), sizeof(LANE)},
+    .kept_fields = 1,
+    .accumulate_columns = OWN(columns),
+    .accumulate_rows = OWN(rows),
+    .combine = OWN(combine),
+    .lanes = SW_LINE_BYTES / sizeof(LANE),
+    .tile_rows = TREE_ROWS,
+    .least_row_items = SW_LINE_BYTES / sizeof(LANE),
+    .nanoseconds_per_item = NANOSECONDS_PER_BYTE * sizeof(LANE),
+};
+
+#undef MASKS
+#undef TREE_ROWS
+#undef STRIP_VECTORS
+#undef STORED
+#undef SUMS
+#undef LANE
