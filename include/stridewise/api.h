@@ -5,6 +5,7 @@
 #include "stridewise/exec/copy.h"
 #include "stridewise/layout/plan.h"
 #include "stridewise/ops/arithmetic/arithmetic.h"
+#include "stridewise/ops/groups/groups.h"
 #include "stridewise/ops/index/index.h"
 #include "stridewise/ops/reduce/reduce.h"
 #include "stridewise/ops/search/search.h"

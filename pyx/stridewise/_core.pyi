@@ -2,6 +2,7 @@
 
 from stridewise._config import *
 from stridewise._copy import *
+from stridewise._groups import *
 from stridewise._index import *
 from stridewise._operations import *
 from stridewise._reduce import *

@@ -1,0 +1,2 @@
+/* Ranks and unique values. */
+#pragma once
