@@ -34,6 +34,11 @@ ctypedef sw_status (*IndexKernel)(const sw_indexing *indexing) noexcept nogil
 cdef enum:
     # Values this rare leave most huge pages untouched, and the system's zeros then cost nothing.
     BYTES_PER_RARE_VALUE = 4 << 20
+    # `bincount` samples so many items, if it has enough for that to cost little.
+    SAMPLED_ITEMS = 256
+    LEAST_GUESSED_ITEMS = 16384
+    # With fewer items for each bin, the spare bins cost more than the guess saves.
+    LEAST_ITEMS_PER_GUESSED_BIN = 32
 
 # The size in bytes of more bins than this would overflow.
 cdef Py_ssize_t MOST_BINS = sys.maxsize // sizeof(int64_t)
@@ -359,9 +364,9 @@ def add_at(a, indices, values, axis=0):
     report_float_flags("add", raised)
 
 
-cdef Py_ssize_t count_bins(cnp.ndarray indices) except -1:
+cdef Py_ssize_t count_bins(cnp.ndarray numbers) except -1:
     cdef sw_array view
-    describe(&view, indices)
+    describe(&view, numbers)
     cdef int64_t bounds[2]
     cdef PyThreadState *state = release_gil(sw_items(&view))
     sw_index_bounds(bounds, &view)
@@ -369,8 +374,49 @@ cdef Py_ssize_t count_bins(cnp.ndarray indices) except -1:
     if bounds[0] < 0 and view.type != SW_U64:
         raise ValueError("'x' must have no negative elements")
     if bounds[0] < 0 or bounds[1] >= MOST_BINS:
-        raise MemoryError(f"cannot allocate a bin for every number up to {indices.max()}")
+        raise MemoryError(f"cannot allocate a bin for every number up to {numbers.max()}")
     return bounds[1] + 1
+
+
+cdef cnp.ndarray fill_bins(Py_ssize_t length, cnp.ndarray numbers, cnp.ndarray weights):
+    """None if some number has no bin."""
+    cdef sw_type kind = SW_I64 if weights is None else SW_F64
+    cdef cnp.ndarray result = new_array(<cnp.dtype>DTYPES[<int>kind], &length, 1)
+    cdef sw_array bins, indices, items
+    describe(&bins, result)
+    describe(&indices, numbers)
+    cdef sw_array *given = NULL
+    if weights is not None:
+        describe(&items, weights)
+        given = &items
+    cdef PyThreadState *state = release_gil(numbers.shape[0] + length)
+    status = sw_bincount(&bins, &indices, given)
+    retake_gil(state)
+    if status == SW_BAD_INDEX:
+        return None
+    check(status)
+    return result
+
+
+cdef cnp.ndarray count_in_one_pass(cnp.ndarray numbers, Py_ssize_t least):
+    """Guesses from a sample how many bins are enough, which saves the pass that finds the largest
+    number. None if that would not pay, or the guess was too low."""
+    cdef Py_ssize_t count = numbers.shape[0], length = 256
+    if count < LEAST_GUESSED_ITEMS:
+        return None
+    if numbers.descr.itemsize > 1:
+        length = count_bins(numbers[::-(count // SAMPLED_ITEMS)])
+        length += length // 4 + 16
+    length = max(length, least)
+    if length > count // LEAST_ITEMS_PER_GUESSED_BIN:
+        return None
+    cdef cnp.ndarray bins = fill_bins(length, numbers, None)
+    if bins is None:
+        return None
+    cdef const int64_t *counts = <int64_t *>cnp.PyArray_DATA(bins)
+    while length > least and not counts[length - 1]:
+        length -= 1
+    return dense_copy(bins[:length], bins.descr)
 
 
 def bincount(x, /, weights=None, minlength=0):
@@ -411,24 +457,13 @@ def bincount(x, /, weights=None, minlength=0):
         raise ValueError("'minlength' must not be negative")
     if least > MOST_BINS:
         raise MemoryError(f"cannot allocate {least} bins")
-    cdef Py_ssize_t length = least, count = numbers.shape[0]
-    if not count:
-        return np.zeros(length, np.intp)  # NumPy too gives integers here, whatever the weights
-    length = max(length, count_bins(numbers))
-    cdef cnp.ndarray result = new_array(
-        <cnp.dtype>DTYPES[<int>(SW_I64 if amounts is None else SW_F64)], &length, 1
-    )
-    cdef sw_array bins, positions, items
-    describe(&bins, result)
-    describe(&positions, numbers)
-    cdef sw_array *given = NULL
-    if amounts is not None:
-        describe(&items, amounts)
-        given = &items
-    cdef PyThreadState *state = release_gil(count + length)
-    status = sw_bincount(&bins, &positions, given)
-    retake_gil(state)
-    check(status)
+    if not numbers.shape[0]:
+        return np.zeros(least, np.intp)  # NumPy too gives integers here, whatever the weights
+    cdef cnp.ndarray result = count_in_one_pass(numbers, least) if amounts is None else None
+    if result is None:
+        result = fill_bins(max(least, count_bins(numbers)), numbers, amounts)
+    if result is None:
+        raise IndexError("'x' was changed during the call")
     return result
 
 

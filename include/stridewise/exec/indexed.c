@@ -7,6 +7,7 @@
 
 #include "copy.h"
 #include "indexed_walk.h"
+#include "stridewise/move/move_loops.h"
 #include "stridewise/move/streaming.h"
 #include "stridewise/runtime/team.h"
 
@@ -15,10 +16,11 @@ enum { TABLE = SW_WALK_TABLE };
 enum {
     /* Lanes that lie side by side are shared out in strips of this much of the table at least, so
      * that threads seldom write to the same line. */
-    LEAST_STRIP_BYTES = 512,
+    LEAST_STRIP_BYTES = 1024,
     /* This much of a table is filled at a time, and is still in the cache when it is written. */
     FILLED_BYTES = 256 << 10,
-    /* Each owner gets about this many blocks of the table, which evens out a skew in the indices. */
+    /* Each owner gets about this many blocks of the table, which evens out a skew in the indices.
+     */
     BLOCKS_PER_OWNER = 16,
     /* A block is from a pair of lines, which the hardware fetches together, to a page. */
     LEAST_BLOCK_SHIFT = 7,
@@ -35,6 +37,7 @@ typedef struct {
 static void read_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     read_job *job = argument;
     if (!sw_walk_tiles(&job->walk, begin, end, NULL)) job->bad_index = true;
+    if (job->walk.stream) sw_move_loops()->fence();
 }
 
 sw_status sw_read_by_index(const sw_indexed_call *call) {
@@ -45,11 +48,13 @@ sw_status sw_read_by_index(const sw_indexed_call *call) {
     sw_walk_plan(plan, indexing, &indexing->items);
     if (!plan->items) return SW_OK;
     const int team = sw_team_for(sw_walk_nanoseconds(plan, indexing));
-    sw_walk_init(&job.walk, call, SW_BATCH_PAIRS);
-    /* A gather reads about as much of the table as it writes. */
-    sw_array read = indexing->items;
-    read.data = indexing->table.data;
-    job.walk.stream = sw_should_stream(&indexing->items, (const sw_array *[]){&read}, 1, plan->items);
+    sw_walk_init(&job.walk, call);
+    /* A gather is taken to read as much of the table as it writes. */
+    sw_array read;
+    sw_view_like(&read, &indexing->table, indexing->table.data);
+    sw_append_axis(&read, plan->items, read.width);
+    job.walk.stream = sw_should_stream(
+        &indexing->items, (const sw_array *[]){&read, &indexing->indices}, 2, plan->items);
     sw_parallel(team, job.walk.tiling.count, read_tiles, &job);
     return job.bad_index ? SW_BAD_INDEX : SW_OK;
 }
@@ -118,7 +123,7 @@ static void write_parts(write_job *job, ptrdiff_t begin, ptrdiff_t end, const sw
     for (int o = 0; o < SW_WALK_OPERANDS; o++) plan->data[o] += first * lanes->stride[o];
     if (job->fills) fill_table(job->call, plan);
 
-    sw_walk_init(&walk, job->call, SW_BATCH_PAIRS);
+    sw_walk_init(&walk, job->call);
     if (!sw_walk_tiles(&walk, 0, walk.tiling.count, owned)) job->bad_index = true;
 }
 
@@ -155,13 +160,15 @@ static void cut_lanes(write_job *job, int team, ptrdiff_t indexed_bytes) {
         table_bytes *= axis->size;
         ptrdiff_t parts = axis->size;
         if (is_inside)
-            parts = sw_min(sw_min(parts, team), parts * sw_abs(axis->stride[TABLE]) / LEAST_STRIP_BYTES);
+            parts = sw_min(sw_min(parts, team),
+                           parts * sw_abs(axis->stride[TABLE]) / LEAST_STRIP_BYTES);
         if (parts < job->parts) continue;
         job->lane_axis = a;
         job->parts = parts;
     }
-    job->parts_at_once =
-        job->call->filler ? sw_max(1, FILLED_BYTES / sw_ceil_div(table_bytes, job->parts)) : job->parts;
+    job->parts_at_once = job->call->filler
+                             ? sw_max(1, FILLED_BYTES / sw_ceil_div(table_bytes, job->parts))
+                             : job->parts;
 }
 
 sw_status sw_write_by_index(const sw_indexed_call *call) {

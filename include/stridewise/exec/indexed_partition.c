@@ -1,6 +1,7 @@
 /* Writes by index on many threads. If each of them scanned all the indices for its own, the scans
  * would take longer than the writes. So the pairs are copied into one bucket for each share of the
- * table, stably, and then a thread writes each bucket. This goes in rounds, to bound the scratch. */
+ * table, stably, and then a thread writes each bucket. This goes in rounds, to bound the scratch.
+ */
 #include <stdatomic.h>
 
 #include "indexed_walk.h"
@@ -11,14 +12,13 @@
 enum {
     /* Every tile counts as this many items of the partition. Those that it lacks go to a bucket of
      * their own, which nobody reads. */
-    SLOTS_PER_TILE = SW_PARTITION_STEP,
+    SLOTS_PER_TILE = SW_BATCH_PAIRS,
     /* A round takes this much scratch for each thread. */
     ROUND_BYTES = 1 << 20,
     /* With longer cells, scanning the indices is a small part of the work. */
     MOST_CELL_BYTES = 64,
     BUCKETS_PER_THREAD = 4,
 };
-_Static_assert((int)SLOTS_PER_TILE <= (int)SW_BATCH_PAIRS, "A tile must fit in a batch.");
 
 typedef struct {
     sw_walk walk;
@@ -37,15 +37,13 @@ static ptrdiff_t read_slots(partition_job *job, sw_cursor *cursor, sw_index_batc
     const ptrdiff_t tile = job->first_tile + slot / SLOTS_PER_TILE, skipped = slot % SLOTS_PER_TILE;
     count = sw_min(count, SLOTS_PER_TILE - skipped);
     sw_cursor_init(cursor, &job->walk, tile, tile + 1);
-    if (!sw_cursor_next(cursor, batch)) job->bad_index = true;
-    if (cursor->bad_index || batch->count <= skipped) {
-        batch->count = 0;
-        return count;
+    if (sw_cursor_next(cursor, batch)) {
+        batch->pairs = sw_pairs_from(batch->pairs, skipped, batch->cell_bytes);
+        batch->pairs.count = sw_min(count, batch->pairs.count);
+    } else {
+        job->bad_index = true;
+        batch->pairs.count = 0;
     }
-    batch->count = sw_min(count, batch->count - skipped);
-    batch->places += skipped;
-    if (batch->item_offsets) batch->item_offsets += skipped;
-    else batch->items += skipped * batch->cell_bytes;
     return count;
 }
 
@@ -55,11 +53,11 @@ static void classify(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_
     sw_index_batch batch;
     for (ptrdiff_t slots; count; buckets += slots, begin += slots, count -= slots) {
         slots = read_slots(job, &cursor, &batch, begin, count);
-        for (ptrdiff_t i = 0; i < batch.count; i++) {
-            const uint64_t hash = sw_hash_of_place(batch.places[i], job->shift);
+        for (ptrdiff_t i = 0; i < batch.pairs.count; i++) {
+            const uint64_t hash = sw_hash_of_place(batch.pairs.places[i], job->shift);
             buckets[i] = (uint16_t)(hash * (uint32_t)job->buckets >> 32);
         }
-        for (ptrdiff_t i = batch.count; i < slots; i++) buckets[i] = (uint16_t)job->buckets;
+        for (ptrdiff_t i = batch.pairs.count; i < slots; i++) buckets[i] = (uint16_t)job->buckets;
     }
 }
 
@@ -67,21 +65,21 @@ static void copy_pairs(void *context, const ptrdiff_t *ranks, const uint16_t *bu
                        ptrdiff_t begin, ptrdiff_t count) {
     partition_job *job = context;
     sw_cursor cursor;
-    sw_index_batch batch;
+    sw_index_batch batch = {0};
     ptrdiff_t offsets[SW_PARTITION_STEP];
     for (ptrdiff_t slots; count; ranks += slots, begin += slots, count -= slots) {
         slots = read_slots(job, &cursor, &batch, begin, count);
-        if (!batch.count) continue;
-        const ptrdiff_t lane = batch.table - job->walk.tiling.plan.data[SW_WALK_TABLE];
-        for (ptrdiff_t i = 0; i < batch.count; i++) {
-            sw_put(job->places, ranks[i], &(ptrdiff_t){lane + batch.places[i]}, sizeof(ptrdiff_t));
+        if (!batch.pairs.count) continue;
+        const ptrdiff_t lane = batch.pairs.table - job->walk.tiling.plan.data[SW_WALK_TABLE];
+        for (ptrdiff_t i = 0; i < batch.pairs.count; i++) {
+            sw_put(job->places, ranks[i], &(ptrdiff_t){lane + batch.pairs.places[i]},
+                   sizeof(ptrdiff_t));
             offsets[i] = ranks[i] * job->cell_bytes;
             sw_prefetch(job->cells, offsets[i] + SW_LINE_BYTES);
         }
         sw_cursor_convert(&cursor, &batch);
-        batch.table = job->cells;
-        batch.places = offsets;
-        batch.prefetch = false;
+        batch.pairs.table = job->cells;
+        batch.pairs.places = offsets;
         sw_index_loops()->put(&batch);
     }
 }
@@ -89,12 +87,12 @@ static void copy_pairs(void *context, const ptrdiff_t *ranks, const uint16_t *bu
 static void write_buckets(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     const partition_job *job = argument;
     const ptrdiff_t first = job->starts[begin];
-    job->walk.call->loop(&(sw_index_batch){.table = job->walk.tiling.plan.data[SW_WALK_TABLE],
-                                           .places = job->places + first,
-                                           .items = job->cells + first * job->cell_bytes,
-                                           .count = job->starts[end] - first,
-                                           .cell_bytes = job->cell_bytes,
-                                           .prefetch = job->walk.prefetch});
+    sw_index_batch batch = {.pairs = {job->walk.tiling.plan.data[SW_WALK_TABLE],
+                                      job->cells + first * job->cell_bytes, job->places + first,
+                                      NULL, job->starts[end] - first},
+                            .cell_bytes = job->cell_bytes};
+    sw_prefetch_own_pairs(&batch);
+    job->walk.call->loop(&batch);
 }
 
 bool sw_write_partitioned(const sw_indexed_call *call, const sw_plan *plan, int team, int shift,
@@ -105,7 +103,7 @@ bool sw_write_partitioned(const sw_indexed_call *call, const sw_plan *plan, int 
     job.cell_bytes = sw_walk_cell(plan, call->indexing) * width;
     if (job.cell_bytes > MOST_CELL_BYTES) return false;
     job.walk.tiling.plan = *plan;
-    sw_walk_init(&job.walk, call, SLOTS_PER_TILE);
+    sw_walk_init(&job.walk, call);
     job.buckets = (ptrdiff_t)team * BUCKETS_PER_THREAD;
     job.shift = shift;
     atomic_init(&job.bad_index, false);

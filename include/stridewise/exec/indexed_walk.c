@@ -9,8 +9,13 @@
 enum { TABLE = SW_WALK_TABLE, ITEMS = SW_WALK_ITEMS, INDICES = SW_WALK_INDICES };
 
 enum {
-    /* A batch of long cells is this large at most, so that there are tiles enough to share. */
-    MOST_BATCH_BYTES = 128 << 10,
+    /* A batch of long cells is this large at most, so that what it prefetches stays in the cache.
+     */
+    MOST_BATCH_BYTES = SW_LINES_AHEAD * SW_LINE_BYTES,
+    /* Indices and items are prefetched this many tiles before they are needed. */
+    TILES_AHEAD = 3,
+    /* Prefetching every place costs more than it saves if fewer than one in so many would miss. */
+    MOST_PAIRS_PER_MISS = 32,
     /* A row of this many pairs repays the cost of a batch. Shorter rows are laid end to end, even
      * if an operand must then be read through a pattern. */
     LEAST_BATCH_PAIRS = 96,
@@ -32,14 +37,19 @@ ptrdiff_t sw_walk_cell(const sw_plan *plan, const sw_indexing *indexing) {
     return is_cell ? plan->axis[0].size : 1;
 }
 
-static bool is_beyond_cache(const sw_indexing *indexing) {
+/* Either the indexed axis is too long for the cache, or each lane is left before it has been used
+ * much and the table as a whole is too large. */
+static bool misses_cache(const sw_plan *plan, const sw_indexing *indexing) {
     const sw_extent lanes = sw_extent_of(&indexing->table), axis = sw_extent_of(&indexing->indexed);
-    return (lanes.high - lanes.low) + (axis.high - axis.low) > SW_LEAST_PREFETCHED_TABLE_BYTES;
+    const ptrdiff_t bytes = (lanes.high - lanes.low) + (axis.high - axis.low);
+    if (bytes <= SW_LEAST_PREFETCHED_BYTES) return false;
+    return axis.high - axis.low > SW_LEAST_PREFETCHED_BYTES ||
+           plan->items / MOST_PAIRS_PER_MISS < bytes / SW_LINE_BYTES;
 }
 
 double sw_walk_nanoseconds(const sw_plan *plan, const sw_indexing *indexing) {
     const double per_pair =
-        NANOSECONDS_PER_PAIR + (is_beyond_cache(indexing) ? NANOSECONDS_PER_MISS : 0);
+        NANOSECONDS_PER_PAIR + (misses_cache(plan, indexing) ? NANOSECONDS_PER_MISS : 0);
     return (double)plan->items * (per_pair / (double)sw_walk_cell(plan, indexing) +
                                   SW_WALK_NANOSECONDS_PER_BYTE * (double)indexing->items.width);
 }
@@ -50,13 +60,13 @@ static bool breaks_density(const sw_axis *inner, const sw_axis *outer) {
            outer->stride[INDICES] != inner->size * inner->stride[INDICES];
 }
 
-static void cut_tiles(sw_walk *walk, ptrdiff_t pairs) {
+static void cut_tiles(sw_walk *walk) {
     const sw_indexing *indexing = walk->call->indexing;
     const sw_plan *plan = &walk->tiling.plan;
     const ptrdiff_t cell = sw_walk_cell(plan, indexing);
     const ptrdiff_t most_items =
         walk->converts ? SW_CONVERTED_ITEMS : MOST_BATCH_BYTES / indexing->items.width;
-    const ptrdiff_t room = sw_max(1, sw_min(most_items, sw_min(cell, most_items) * pairs));
+    const ptrdiff_t room = sw_max(1, sw_min(most_items, sw_min(cell, most_items) * SW_BATCH_PAIRS));
     int last = 0;
     ptrdiff_t inside = 1;
     for (; last + 1 < sw_min(plan->rank, SW_MAX_COL_AXES); last++) {
@@ -95,7 +105,7 @@ static const ptrdiff_t *lay_pattern(sw_walk *walk, int operand, ptrdiff_t step) 
     return pattern;
 }
 
-void sw_walk_init(sw_walk *walk, const sw_indexed_call *call, ptrdiff_t pairs) {
+void sw_walk_init(sw_walk *walk, const sw_indexed_call *call) {
     const sw_indexing *indexing = call->indexing;
     const sw_array *indexed = &indexing->indexed, *items = &indexing->items;
     walk->call = call;
@@ -103,9 +113,11 @@ void sw_walk_init(sw_walk *walk, const sw_indexed_call *call, ptrdiff_t pairs) {
                                  indexing->mode, indexing->indices.type == SW_U64};
     walk->converts =
         call->item_type != SW_OPAQUE && (items->type != call->item_type || items->swapped);
-    walk->prefetch = is_beyond_cache(indexing);
+    walk->prefetches_places = misses_cache(&walk->tiling.plan, indexing);
+    const ptrdiff_t item_bytes = items->width + indexing->indices.width;
+    walk->looks_ahead = sw_items(items) > SW_LEAST_PREFETCHED_BYTES / item_bytes;
     walk->stream = false;
-    cut_tiles(walk, pairs);
+    cut_tiles(walk);
     const ptrdiff_t cell = walk->has_cells ? walk->tiling.plan.axis[0].size : 1;
     walk->pattern[TABLE] = lay_pattern(walk, TABLE, 0);
     walk->pattern[ITEMS] = lay_pattern(walk, ITEMS, cell * items->width);
@@ -132,11 +144,8 @@ static void convert(char *dst, sw_type type, const char *src, const sw_array *ar
 static char *densely(sw_cursor *cursor, char *data, const ptrdiff_t *offsets, ptrdiff_t count,
                      ptrdiff_t cell_bytes) {
     if (!offsets) return data;
-    sw_index_loops()->gather(&(sw_index_batch){.table = data,
-                                               .places = offsets,
-                                               .items = (char *)cursor->stored,
-                                               .count = count,
-                                               .cell_bytes = cell_bytes});
+    const sw_pairs pairs = {data, (char *)cursor->stored, offsets, NULL, count};
+    sw_index_loops()->gather(&(sw_index_batch){.pairs = pairs, .cell_bytes = cell_bytes});
     return (char *)cursor->stored;
 }
 
@@ -166,7 +175,7 @@ void sw_cursor_init(sw_cursor *cursor, const sw_walk *walk, ptrdiff_t begin, ptr
     cursor->tiles_left = end - begin;
     cursor->started = cursor->bad_index = false;
     cursor->located = NULL;
-    cursor->located_count = 0;
+    cursor->located_count = cursor->latest = 0;
     sw_tile_seek(&cursor->tile, &walk->tiling, begin);
 }
 
@@ -187,51 +196,73 @@ bool sw_cursor_next(sw_cursor *cursor, sw_index_batch *batch) {
     const ptrdiff_t cell = walk->has_cells ? sw_min(tile->cols, walk->tiling.plan.axis[0].size) : 1;
     const ptrdiff_t count = walk->has_cells ? tile->cols / cell : tile->cols;
     if (cursor->located != tile->data[INDICES] || cursor->located_count < count) {
-        cursor->bad_index = !sw_index_loops()->locate(
-            cursor->places.at, read_indices(cursor, count), walk->pattern[TABLE], count, &walk->rule);
+        ptrdiff_t *places = cursor->places[cursor->latest ^= 1].at;
+        cursor->bad_index = !sw_index_loops()->locate(places, read_indices(cursor, count),
+                                                      walk->pattern[TABLE], count, &walk->rule);
         if (cursor->bad_index) return false;
-        if (indexing->indexed.rank > 1) unravel(cursor->places.at, count, &indexing->indexed);
+        if (indexing->indexed.rank > 1) unravel(places, count, &indexing->indexed);
         cursor->located = tile->data[INDICES];
         cursor->located_count = count;
     }
-    *batch = (sw_index_batch){.table = tile->data[TABLE],
-                              .places = cursor->places.at,
-                              .items = tile->data[ITEMS],
-                              .item_offsets = walk->pattern[ITEMS],
-                              .count = count,
-                              .cell_bytes = cell * indexing->items.width,
-                              .prefetch = walk->prefetch,
-                              .stream = walk->stream};
+    batch->pairs = (sw_pairs){tile->data[TABLE], tile->data[ITEMS],
+                              cursor->places[cursor->latest].at, walk->pattern[ITEMS], count};
+    batch->cell_bytes = cell * indexing->items.width;
     return true;
 }
 
 void sw_cursor_convert(sw_cursor *cursor, sw_index_batch *batch) {
-    if (!cursor->walk->converts) return;
+    if (!cursor->walk->converts || !batch->pairs.count) return;
     const sw_indexed_call *call = cursor->walk->call;
     const sw_array *items = &call->indexing->items;
+    sw_pairs *pairs = &batch->pairs;
     const ptrdiff_t cell = batch->cell_bytes / items->width;
     const char *dense =
-        densely(cursor, batch->items, batch->item_offsets, batch->count, batch->cell_bytes);
-    convert((char *)cursor->converted, call->item_type, dense, items, batch->count * cell);
-    batch->items = (char *)cursor->converted;
-    batch->item_offsets = NULL;
+        densely(cursor, pairs->items, pairs->item_offsets, pairs->count, batch->cell_bytes);
+    convert((char *)cursor->converted, call->item_type, dense, items, pairs->count * cell);
+    pairs->items = (char *)cursor->converted;
+    pairs->item_offsets = NULL;
     batch->cell_bytes = cell * sw_width(call->item_type);
 }
 
+/* Guesses where an operand will be some tiles on, from the way that it moved since `before`. A
+ * batch has the pairs of only one of the `owners`, but must look ahead for those of all. */
+static sw_lookahead look_ahead(const sw_cursor *cursor, int operand, const char *before,
+                               ptrdiff_t owners) {
+    const sw_walk *walk = cursor->walk;
+    const char *now = cursor->tile.data[operand];
+    const ptrdiff_t step = walk->tiling.plan.axis[walk->has_cells].stride[operand];
+    return (sw_lookahead){
+        (const char *)((uintptr_t)now + (uintptr_t)(TILES_AHEAD * (now - before))), step * owners};
+}
+
+/* A batch runs only once the next has been located, so that it can prefetch for that one. */
 bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw_ownership *owned) {
     sw_cursor cursor;
-    sw_index_batch batch;
-    sw_offsets places, item_offsets;
     sw_cursor_init(&cursor, walk, begin, end);
-    while (sw_cursor_next(&cursor, &batch)) {
-        if (owned) {
-            batch.count = sw_index_loops()->keep_owned(places.at, item_offsets.at, &batch, *owned);
-            batch.places = places.at;
-            batch.item_offsets = item_offsets.at;
-            if (!batch.count) continue;
+    sw_offsets places[2], item_offsets[2];
+    sw_index_batch batches[2] = {{.looks_ahead = walk->looks_ahead, .stream = walk->stream}};
+    batches[1] = batches[0];
+    const ptrdiff_t owners = owned ? ((ptrdiff_t)1 << 32) / (owned->last - owned->first) : 1;
+    bool has_next = true;
+    for (int turn = 0; has_next; turn ^= 1) {
+        sw_index_batch *next = &batches[turn], *batch = &batches[!turn];
+        const char *indices = cursor.tile.data[INDICES], *items = cursor.tile.data[ITEMS];
+        has_next = sw_cursor_next(&cursor, next);
+        if (has_next && owned) {
+            next->pairs.count =
+                sw_index_loops()->keep_owned(places[turn].at, item_offsets[turn].at, next, *owned);
+            next->pairs.places = places[turn].at;
+            next->pairs.item_offsets = item_offsets[turn].at;
         }
-        sw_cursor_convert(&cursor, &batch);
-        walk->call->loop(&batch);
+        if (!batch->pairs.count) continue;
+        if (walk->prefetches_places && has_next) batch->upcoming = next->pairs;
+        else batch->upcoming.count = 0;
+        if (walk->looks_ahead) {
+            batch->indices_ahead = look_ahead(&cursor, INDICES, indices, owners);
+            batch->items_ahead = look_ahead(&cursor, ITEMS, items, owners);
+        }
+        sw_cursor_convert(&cursor, batch);
+        walk->call->loop(batch);
     }
     return !cursor.bad_index;
 }
@@ -249,9 +280,11 @@ static void bound_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
     while (advance(&cursor))
         sw_index_loops()->bound(bounds, read_indices(&cursor, cursor.tile.cols), cursor.tile.cols);
     int64_t seen = job->lowest;
-    while (bounds[0] < seen && !atomic_compare_exchange_weak(&job->lowest, &seen, bounds[0])) {}
+    while (bounds[0] < seen && !atomic_compare_exchange_weak(&job->lowest, &seen, bounds[0])) {
+    }
     seen = job->highest;
-    while (bounds[1] > seen && !atomic_compare_exchange_weak(&job->highest, &seen, bounds[1])) {}
+    while (bounds[1] > seen && !atomic_compare_exchange_weak(&job->highest, &seen, bounds[1])) {
+    }
 }
 
 void sw_index_bounds(int64_t bounds[2], const sw_array *indices) {
@@ -270,9 +303,10 @@ void sw_index_bounds(int64_t bounds[2], const sw_array *indices) {
     atomic_init(&job.lowest, INT64_MAX);
     atomic_init(&job.highest, INT64_MIN);
     sw_walk_plan(&job.walk.tiling.plan, &indexing, &indexing.indices);
-    sw_walk_init(&job.walk, &call, SW_BATCH_PAIRS);
+    sw_walk_init(&job.walk, &call);
     const double bytes = (double)job.walk.tiling.plan.items * sizeof(int64_t);
-    sw_parallel(sw_team_for(bytes * SW_WALK_NANOSECONDS_PER_BYTE), job.walk.tiling.count, bound_tiles, &job);
+    sw_parallel(sw_team_for(bytes * SW_WALK_NANOSECONDS_PER_BYTE), job.walk.tiling.count,
+                bound_tiles, &job);
     bounds[0] = job.lowest;
     bounds[1] = job.highest;
 }

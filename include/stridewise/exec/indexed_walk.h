@@ -8,8 +8,8 @@
 enum { SW_WALK_ORDER, SW_WALK_TABLE, SW_WALK_ITEMS, SW_WALK_INDICES, SW_WALK_OPERANDS };
 
 enum {
-    /* The offsets of a batch stay in the first level of cache, with room to spare for the table. */
-    SW_BATCH_PAIRS = 512,
+    /* Each batch prefetches the places of the next. */
+    SW_BATCH_PAIRS = SW_LINES_AHEAD,
     /* Items that need converting pass through buffers of this many. */
     SW_CONVERTED_ITEMS = 2048,
 };
@@ -26,7 +26,8 @@ typedef struct {
     sw_tiling tiling;
     sw_index_rule rule;
     bool has_cells; /* the plan's first axis lies within a cell */
-    bool converts, prefetch, stream;
+    bool converts, stream;
+    bool prefetches_places, looks_ahead;
     /* Where an operand's cells lie within a tile. This is NULL for dense items or indices, and for
      * a table that stands still. */
     const ptrdiff_t *pattern[SW_WALK_OPERANDS];
@@ -39,10 +40,12 @@ typedef struct {
     sw_tile tile;
     ptrdiff_t tiles_left;
     bool started, bad_index;
-    /* `places` holds what these indices gave, which need not be worked out again. */
+    /* The latest `places` came from these indices, and need not be worked out again. Those before
+     * them are kept too, since a batch runs only when the next one is known. */
     const char *located;
     ptrdiff_t located_count;
-    sw_offsets places, indices;
+    int latest;
+    sw_offsets places[2], indices;
     _Alignas(SW_LINE_BYTES) int64_t stored[SW_CONVERTED_ITEMS], converted[SW_CONVERTED_ITEMS];
 } sw_cursor;
 
@@ -55,13 +58,13 @@ ptrdiff_t sw_walk_cell(const sw_plan *plan, const sw_indexing *indexing);
 /* Roughly how long one thread takes over the plan. */
 double sw_walk_nanoseconds(const sw_plan *plan, const sw_indexing *indexing);
 
-/* Cuts `walk->tiling.plan`, which the caller has filled in and which is not empty, into tiles of at
- * most `pairs` pairs, which is SW_BATCH_PAIRS or fewer. */
-void sw_walk_init(sw_walk *walk, const sw_indexed_call *call, ptrdiff_t pairs);
+/* Cuts `walk->tiling.plan`, which the caller has filled in and which is not empty, into tiles. */
+void sw_walk_init(sw_walk *walk, const sw_indexed_call *call);
 
 void sw_cursor_init(sw_cursor *cursor, const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end);
 
-/* Moves to the next tile and describes its pairs. False at the end, and at a bad index. */
+/* Moves to the next tile and fills in the batch's pairs and cells. False at the end, and at a bad
+ * index. */
 bool sw_cursor_next(sw_cursor *cursor, sw_index_batch *batch);
 
 /* Points the batch at items of the loop's type, if the stored ones are not. */

@@ -71,7 +71,8 @@ static bool locate(ptrdiff_t *places, const char *indices, const ptrdiff_t *base
         outside |= locate_lanes(places, load_once(indices), bases, i, if_negative, rule);
     if (i < count) {
         const u8v rest = sw_load_part(indices, (count - i) * (ptrdiff_t)sizeof(int64_t), (u8v){0});
-        outside |= locate_lanes(places, load_once((const char *)&rest), bases, i, if_negative, rule);
+        outside |=
+            locate_lanes(places, load_once((const char *)&rest), bases, i, if_negative, rule);
     }
     return !SW_ANY(outside >> 63);
 }
@@ -86,33 +87,35 @@ static void bound(int64_t bounds[2], const char *indices, ptrdiff_t count) {
     bounds[1] = highest;
 }
 
-static ptrdiff_t keep_owned(ptrdiff_t *places, ptrdiff_t *item_offsets, const sw_index_batch *given,
+static ptrdiff_t keep_owned(ptrdiff_t *places, ptrdiff_t *item_offsets, const sw_index_batch *batch,
                             sw_ownership owned) {
-    const sw_index_batch batch = *given;
+    const sw_pairs pairs = batch->pairs;
+    const ptrdiff_t cell_bytes = batch->cell_bytes;
     const uint32_t span = owned.last - owned.first;
     ptrdiff_t i = 0, kept = 0;
-    i64v dense = (i64v)sw_iota(sizeof(int64_t)) * batch.cell_bytes;
-    for (; SW_CAN_SEPARATE(8) && i + LANES <= batch.count; i += LANES) {
-        const u64v own = (u64v)sw_load(batch.places + i);
+    i64v dense = (i64v)sw_iota(sizeof(int64_t)) * cell_bytes;
+    for (; SW_CAN_SEPARATE(8) && i + LANES <= pairs.count; i += LANES) {
+        const u64v own = (u64v)sw_load(pairs.places + i);
         const u64v hash = sw_multiply_halves(own >> owned.shift, (u64v){0} + SW_BLOCK_HASH);
         const uint32_t foreign =
             sw_above((u8v)((hash - owned.first) & UINT32_MAX), (u8v)((u64v){0} + span), 8);
-        const u8v items = batch.item_offsets ? sw_load(batch.item_offsets + i) : (u8v)dense;
+        const u8v items = pairs.item_offsets ? sw_load(pairs.item_offsets + i) : (u8v)dense;
         sw_store(places + kept, sw_separate((u8v)own, foreign, 8));
         sw_store(item_offsets + kept, sw_separate(items, foreign, 8));
         kept += LANES - __builtin_popcount(foreign);
-        dense += LANES * batch.cell_bytes;
+        dense += LANES * cell_bytes;
     }
-    for (; i < batch.count; i++) {
-        places[kept] = batch.places[i];
-        item_offsets[kept] = batch.item_offsets ? batch.item_offsets[i] : i * batch.cell_bytes;
-        kept += sw_hash_of_place(batch.places[i], owned.shift) - owned.first <= span;
+    for (; i < pairs.count; i++) {
+        places[kept] = pairs.places[i];
+        item_offsets[kept] = pairs.item_offsets ? pairs.item_offsets[i] : i * cell_bytes;
+        kept += sw_hash_of_place(pairs.places[i], owned.shift) - owned.first <= span;
     }
     return kept;
 }
 
 /* A cell of `size` bytes is one move, and one up to twice as long is two, which may overlap. A cell
- * of more than two lines has a `size` of 0, and goes to the mover's loop for rows. */
+ * that is streamed, or longer than two lines, has a `size` of 0, and goes to the mover's loop for
+ * rows. */
 typedef struct {
     bool puts;
     ptrdiff_t size;
@@ -131,24 +134,27 @@ SW_INLINE void visit(char *place, char *item, ptrdiff_t bytes, visit_kind kind) 
 #include "pairs.inc"
 
 SW_INLINE void move_words(const sw_index_batch *batch, bool puts, ptrdiff_t width) {
-    visit_pairs(batch, width, (visit_kind){puts, width, NULL});
+    visit_pairs(batch, true, width, (visit_kind){puts, width, NULL});
 }
 
 SW_INLINE void move_cells(const sw_index_batch *batch, bool puts) {
     const ptrdiff_t bytes = batch->cell_bytes;
+    const bool streams = batch->stream && sw_rows_stream(batch->pairs.items, 0, bytes);
     if (sw_is_word(bytes)) SW_WITH_WIDTH(bytes, move_words, batch, puts);
-    else if (bytes < 4) visit_pairs(batch, bytes, (visit_kind){puts, 2, NULL});
-    else if (bytes < 8) visit_pairs(batch, bytes, (visit_kind){puts, 4, NULL});
-    else if (bytes < 16) visit_pairs(batch, bytes, (visit_kind){puts, 8, NULL});
-    else if (bytes <= 32) visit_pairs(batch, bytes, (visit_kind){puts, 16, NULL});
-    else if (bytes <= 64) visit_pairs(batch, bytes, (visit_kind){puts, 32, NULL});
-    else if (bytes <= 128) visit_pairs(batch, bytes, (visit_kind){puts, 64, NULL});
+    else if (bytes < 4) visit_pairs(batch, true, bytes, (visit_kind){puts, 2, NULL});
+    else if (bytes < 8) visit_pairs(batch, true, bytes, (visit_kind){puts, 4, NULL});
+    else if (bytes < 16) visit_pairs(batch, true, bytes, (visit_kind){puts, 8, NULL});
+    else if (bytes <= MOST_SHORT_BYTES)
+        visit_pairs(batch, true, bytes, (visit_kind){puts, 16, NULL});
+    else if (!streams && bytes <= 64)
+        visit_pairs(batch, false, bytes, (visit_kind){puts, 32, NULL});
+    else if (!streams && bytes <= 128)
+        visit_pairs(batch, false, bytes, (visit_kind){puts, 64, NULL});
     else {
         sw_move_setup setup;
         setup.width = 1;
-        setup.stream = batch->stream;
-        visit_pairs(batch, bytes, (visit_kind){puts, 0, &setup});
-        if (batch->stream) sw_stream_fence();
+        setup.stream = streams;
+        visit_pairs(batch, false, bytes, (visit_kind){puts, 0, &setup});
     }
 }
 
@@ -156,24 +162,12 @@ static void gather(const sw_index_batch *batch) { move_cells(batch, false); }
 static void put(const sw_index_batch *batch) { move_cells(batch, true); }
 
 SW_INLINE void gather_words(const sw_index_batch *batch, ptrdiff_t width) {
-    visit_pairs_as(*batch, true, width, width, (visit_kind){false, width, NULL});
+    visit_pairs_as(batch, (pair_format){true, true, width, width},
+                   (visit_kind){false, width, NULL});
 }
 
 static void gather_dense(const sw_index_batch *batch) {
-    const ptrdiff_t bytes = batch->cell_bytes;
-    if (sw_is_word(bytes)) {
-        SW_WITH_WIDTH(bytes, gather_words, batch);
-        return;
-    }
-    enum { STEP = 512 };
-    ptrdiff_t places[STEP];
-    sw_index_batch some = *batch;
-    some.places = places;
-    for (ptrdiff_t done = 0; done < batch->count; done += STEP, some.items += STEP * bytes) {
-        some.count = sw_min(STEP, batch->count - done);
-        for (ptrdiff_t i = 0; i < some.count; i++) places[i] = batch->places[done + i] * bytes;
-        gather(&some);
-    }
+    SW_WITH_WIDTH(batch->cell_bytes, gather_words, batch);
 }
 
 SW_LOOPS_TABLE(index) = {locate, bound, keep_owned, gather, gather_dense, put};

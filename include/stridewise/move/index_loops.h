@@ -24,13 +24,51 @@ typedef struct {
     const ptrdiff_t *places;       /* the offset of each cell from `table` */
     const ptrdiff_t *item_offsets; /* the same from `items`, or NULL if those cells are dense */
     ptrdiff_t count;
+} sw_pairs;
+
+/* Memory that will soon be read from end to end: `step` bytes of it for each pair. */
+typedef struct {
+    const char *data;
+    ptrdiff_t step;
+} sw_lookahead;
+
+/* While a loop waits for scattered places, the hardware stops fetching even the arrays that are
+ * read in order. So a loop prefetches all that later batches will need, a little with each pair. */
+typedef struct {
+    sw_pairs pairs;
     ptrdiff_t cell_bytes; /* among the items */
-    bool prefetch;        /* the table is unlikely to be in the cache */
-    bool stream;          /* a gather should write past the cache */
+    sw_pairs upcoming;    /* none if the table is likely to be in the cache */
+    bool looks_ahead;     /* whether to use the next two */
+    sw_lookahead indices_ahead, items_ahead;
+    bool stream; /* a gather should write past the cache */
 } sw_index_batch;
 
-/* A smaller table is likely to be in the second level of cache. */
-enum { SW_LEAST_PREFETCHED_TABLE_BYTES = 1 << 20 };
+/* Memory can have about this many lines on their way at once, and needs as many to hide its delay.
+ */
+enum { SW_LINES_AHEAD = 256 };
+
+/* Leaves out the pairs before `first`. */
+SW_INLINE sw_pairs sw_pairs_from(sw_pairs pairs, ptrdiff_t first, ptrdiff_t cell_bytes) {
+    first = sw_min(first, pairs.count);
+    pairs.count -= first;
+    pairs.places += first;
+    if (pairs.item_offsets) pairs.item_offsets += first;
+    else pairs.items += first * cell_bytes;
+    return pairs;
+}
+
+/* Makes a long batch of dense items prefetch for its own later pairs. */
+SW_INLINE void sw_prefetch_own_pairs(sw_index_batch *batch) {
+    const ptrdiff_t ahead = SW_LINES_AHEAD / sw_ceil_div(batch->cell_bytes, SW_LINE_BYTES) + 1;
+    batch->upcoming = sw_pairs_from(batch->pairs, ahead, batch->cell_bytes);
+    const sw_pairs far = sw_pairs_from(batch->upcoming, 2 * ahead, batch->cell_bytes);
+    batch->looks_ahead = true;
+    batch->indices_ahead = (sw_lookahead){(const char *)far.places, sizeof *far.places};
+    batch->items_ahead = (sw_lookahead){far.items, batch->cell_bytes};
+}
+
+/* A smaller array is likely to be in the second level of cache. */
+enum { SW_LEAST_PREFETCHED_BYTES = 1 << 20 };
 
 typedef void sw_index_loop(const sw_index_batch *batch);
 
@@ -63,7 +101,7 @@ struct sw_index_loops {
     ptrdiff_t (*keep_owned)(ptrdiff_t *places, ptrdiff_t *item_offsets, const sw_index_batch *batch,
                             sw_ownership owned);
     sw_index_loop *gather;       /* from the table to the items */
-    sw_index_loop *gather_dense; /* the same where all is dense, and `places` count cells */
+    sw_index_loop *gather_dense; /* the same for dense words, whose `places` count words */
     sw_index_loop *put;          /* from the items to the table, in order */
 };
 SW_DECLARE_LOOPS(index)

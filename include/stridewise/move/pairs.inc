@@ -5,51 +5,84 @@
  * where `kind` is a constant that tells `visit` what to do. */
 
 enum {
-    /* So many lines can be on their way from memory at once, and are needed to hide the wait. */
-    LINES_AHEAD = 96,
     /* Beyond this much of a cell, the hardware has noticed that we read it from end to end. */
-    MOST_PREFETCHED_BYTES = 1024,
+    MOST_PREFETCHED_BYTES = 4096,
+    /* Short cells are visited in groups of this many, which span about a line of a dense array. */
+    GROUP = 4,
+    MOST_SHORT_BYTES = 32,
 };
 
-SW_INLINE void prefetch_cell(const char *table, ptrdiff_t place, ptrdiff_t bytes) {
-    sw_prefetch(table, place);
-    if (__builtin_constant_p(bytes)) return;
-    for (ptrdiff_t i = SW_LINE_BYTES; i < bytes; i += SW_LINE_BYTES) sw_prefetch(table, place + i);
-    sw_prefetch(table, place + bytes - 1);
+/* What a loop knows at compile time, apart from its `kind`. */
+typedef struct {
+    bool is_short; /* cells have at most MOST_SHORT_BYTES */
+    bool is_dense; /* there are no item offsets */
+    ptrdiff_t bytes;
+    ptrdiff_t scale; /* the bytes in a unit of `places` */
+} pair_format;
+
+SW_INLINE void prefetch_cell(const char *data, ptrdiff_t offset, pair_format format) {
+    sw_prefetch(data, offset);
+    if (__builtin_constant_p(format.bytes)) return;
+    const ptrdiff_t bytes = sw_min(format.bytes, MOST_PREFETCHED_BYTES);
+    for (ptrdiff_t i = SW_LINE_BYTES; !format.is_short && i < bytes; i += SW_LINE_BYTES)
+        sw_prefetch(data, offset + i);
+    sw_prefetch(data, offset + bytes - 1);
 }
 
-/* `scale` is the number of bytes in a unit of the batch's `places`. */
-SW_INLINE void visit_pairs_as(sw_index_batch batch, bool dense, ptrdiff_t scale, ptrdiff_t bytes,
-                              visit_kind kind) {
-    ptrdiff_t i = 0;
-    if (batch.prefetch) {
-        const ptrdiff_t wanted = sw_min(bytes, MOST_PREFETCHED_BYTES);
-        const ptrdiff_t ahead =
-            sw_min(batch.count, sw_ceil_div(LINES_AHEAD, sw_ceil_div(bytes, SW_LINE_BYTES)));
-        for (ptrdiff_t j = 0; j < ahead; j++)
-            prefetch_cell(batch.table, batch.places[j] * scale, wanted);
-        for (; i < batch.count - ahead; i++) {
-            prefetch_cell(batch.table, batch.places[i + ahead] * scale, wanted);
-            visit(batch.table + batch.places[i] * scale,
-                  batch.items + (dense ? i * bytes : batch.item_offsets[i]), bytes, kind);
-        }
-    }
-    /* Unrolling pays only where a visit is one or two instructions. */
-    if (__builtin_constant_p(bytes)) {
-        for (; i + 4 <= batch.count; i += 4) {
+SW_INLINE void prefetch_pair(const sw_pairs *pairs, ptrdiff_t i, pair_format format) {
+    prefetch_cell(pairs->table, pairs->places[i] * format.scale, format);
+    if (!format.is_short && pairs->item_offsets)
+        prefetch_cell(pairs->items, pairs->item_offsets[i], format);
+}
+
+/* Asks for what a group will need, and moves on. The addresses need not exist. */
+SW_INLINE void look_ahead(sw_lookahead *ahead) {
+    sw_prefetch(ahead->data, 0);
+    ahead->data = (const char *)((uintptr_t)ahead->data + (uintptr_t)(GROUP * ahead->step));
+}
+
+SW_INLINE void visit_pair(const sw_pairs *pairs, ptrdiff_t i, pair_format format, visit_kind kind) {
+    const ptrdiff_t offset = format.is_dense ? i * format.bytes : pairs->item_offsets[i];
+    visit(pairs->table + pairs->places[i] * format.scale, pairs->items + offset, format.bytes,
+          kind);
+}
+
+SW_INLINE void visit_pairs_as(const sw_index_batch *given, pair_format format, visit_kind kind) {
+    sw_index_batch batch = *given; /* which no store of ours can then change */
+    const ptrdiff_t count = batch.pairs.count, both = sw_min(count, batch.upcoming.count);
+    ptrdiff_t i = 0, prefetched = 0;
+    if (format.is_short) {
+        for (; i + GROUP <= both; prefetched = i += GROUP) {
+            look_ahead(&batch.indices_ahead);
+            look_ahead(&batch.items_ahead);
             SW_UNROLL
-            for (ptrdiff_t j = i; j < i + 4; j++)
-                visit(batch.table + batch.places[j] * scale,
-                      batch.items + (dense ? j * bytes : batch.item_offsets[j]), bytes, kind);
+            for (int j = 0; j < GROUP; j++) {
+                prefetch_pair(&batch.upcoming, i + j, format);
+                visit_pair(&batch.pairs, i + j, format, kind);
+            }
+        }
+        for (; i + GROUP <= count; i += GROUP) {
+            if (batch.looks_ahead) {
+                look_ahead(&batch.indices_ahead);
+                look_ahead(&batch.items_ahead);
+            }
+            SW_UNROLL
+            for (int j = 0; j < GROUP; j++) visit_pair(&batch.pairs, i + j, format, kind);
         }
     }
-    for (; i < batch.count; i++)
-        visit(batch.table + batch.places[i] * scale,
-              batch.items + (dense ? i * bytes : batch.item_offsets[i]), bytes, kind);
+    for (; i < count; i++) {
+        if (prefetched < both) prefetch_pair(&batch.upcoming, prefetched++, format);
+        visit_pair(&batch.pairs, i, format, kind);
+    }
+    while (prefetched < batch.upcoming.count) prefetch_pair(&batch.upcoming, prefetched++, format);
 }
 
-SW_INLINE void visit_pairs(const sw_index_batch *batch, ptrdiff_t bytes, visit_kind kind) {
-    if (!__builtin_constant_p(bytes)) visit_pairs_as(*batch, !batch->item_offsets, 1, bytes, kind);
-    else if (batch->item_offsets) visit_pairs_as(*batch, false, 1, bytes, kind);
-    else visit_pairs_as(*batch, true, 1, bytes, kind);
+SW_INLINE void visit_pairs(const sw_index_batch *batch, bool is_short, ptrdiff_t bytes,
+                           visit_kind kind) {
+    const bool is_dense = !batch->pairs.item_offsets;
+    /* Only for single items is the choice worth a second copy of the loop. */
+    if (!__builtin_constant_p(bytes))
+        visit_pairs_as(batch, (pair_format){is_short, is_dense, bytes, 1}, kind);
+    else if (is_dense) visit_pairs_as(batch, (pair_format){true, true, bytes, 1}, kind);
+    else visit_pairs_as(batch, (pair_format){true, false, bytes, 1}, kind);
 }

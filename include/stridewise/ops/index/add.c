@@ -4,17 +4,17 @@
  * items are cut into slices, each slice is added to a partial table of its own, and the partial
  * tables are then added to the real one. Where a sum of floats is split changes its rounding, so
  * for floats the slices depend on the shapes alone, never on the threads. */
-#include "index.h"
+#include "bytes.h"
 #include "loops.h"
 #include "stridewise/runtime/memory.h"
 
 enum {
     /* Filling and merging a partial table take a small part of the time if its slice has this many
-     * items for each place. It may have as few as the second number, to reach LEAST_SLICES. */
+     * items for each place. It may have as few as the second number, to reach WANTED_SLICES. */
     WANTED_ITEMS_PER_PLACE = 32,
-    LEAST_ITEMS_PER_PLACE = 8,
-    /* With fewer slices, too many threads would be left to share each one. */
-    LEAST_SLICES = 8,
+    LEAST_ITEMS_PER_PLACE = 4,
+    /* Threads beyond the number of slices have to share one, which is slower. */
+    WANTED_SLICES = 8,
     MOST_SLICES = 256,
     /* A slice has to repay the planning of its walk. */
     LEAST_SLICE_ITEMS = 4096,
@@ -65,21 +65,23 @@ static void keep_last(sw_array *array, int axis, ptrdiff_t size) {
 static ptrdiff_t count_slices(const sw_indexing *indexing) {
     const ptrdiff_t indices = sw_items(&indexing->indices), places = sw_items(&indexing->indexed);
     const ptrdiff_t lanes = sw_items(&indexing->table);
-    if (indices < LEAST_SLICES * LEAST_ITEMS_PER_PLACE || !places || !lanes) return 1;
-    /* Scratch is held to 8 bytes for each index. */
+    if (indices / (2 * LEAST_ITEMS_PER_PLACE) < places || !places || !lanes) return 1;
+    /* The partial tables have no more places in all than there are indices, which bounds scratch.
+     */
     ptrdiff_t most = indices / places / sw_max(lanes, LEAST_ITEMS_PER_PLACE);
     most = sw_min(most, indices / sw_ceil_div(LEAST_SLICE_ITEMS, lanes));
-    if (most < LEAST_SLICES) return 1;
+    if (most < 2) return 1;
     const ptrdiff_t wanted =
-        sw_clamp(indices / places / WANTED_ITEMS_PER_PLACE, LEAST_SLICES, MOST_SLICES);
+        sw_clamp(indices / places / WANTED_ITEMS_PER_PLACE, WANTED_SLICES, MOST_SLICES);
     return (ptrdiff_t)1 << (sw_bit_length((uint64_t)sw_min(most, wanted)) - 1);
 }
 
 /* The outermost axis of the indices that is long enough to cut evenly, or else the longest. */
 static int axis_to_cut(const sw_array *indices, ptrdiff_t slices) {
+    enum { LEAST_ROWS = 8 }; /* in a slice; what is left over then matters little */
     int longest = 0;
     for (int a = 0; a < indices->rank; a++) {
-        if (indices->shape[a] >= slices * LEAST_SLICES) return a;
+        if (indices->shape[a] >= slices * LEAST_ROWS) return a;
         if (indices->shape[a] > indices->shape[longest]) longest = a;
     }
     return longest;
@@ -176,6 +178,8 @@ sw_status sw_add_at(const sw_indexing *indexing) {
 sw_status sw_bincount(const sw_array *bins, const sw_array *indices, const sw_array *weights) {
     sw_indexing indexing;
     sw_index_across(&indexing, bins, 0, indices, SW_INDEX_STRICT);
+    sw_status status;
+    if (!weights && sw_count_bytes(&indexing, &status)) return status;
     sw_array zero;
     sw_view_of(&zero, &(int64_t){0}, bins->type);
     sw_indexed_call call = {&indexing, sw_add_at_loops()->count, SW_OPAQUE, &zero};
@@ -187,5 +191,6 @@ sw_status sw_bincount(const sw_array *bins, const sw_array *indices, const sw_ar
         indexing.items = *indices; /* never read, but they keep the walk as dense as it can be */
     }
     const ptrdiff_t slices = count_slices(&indexing);
-    return slices > 1 ? add_in_slices(&indexing, call, bins->type, slices) : sw_write_by_index(&call);
+    return slices > 1 ? add_in_slices(&indexing, call, bins->type, slices)
+                      : sw_write_by_index(&call);
 }

@@ -2,9 +2,13 @@
 
 #include "stridewise/simd/floats.h"
 
+/* A loop over so few items, such as a point's coordinates, spends its time on starting. */
+enum { FEW = 4 };
+
 /* With items of type SW_OPAQUE, each counts as one. */
 typedef struct {
     sw_type table, items;
+    bool has_few; /* a cell has from 2 to FEW items */
 } visit_kind;
 
 #define ADD_AS(sum_type, item_type)                                                                \
@@ -56,6 +60,12 @@ SW_INLINE void visit(char *restrict place, char *restrict item, ptrdiff_t bytes,
     enum { LANES = SW_VECTOR_BYTES / sizeof(float) };
     const ptrdiff_t width = sw_width(kind.table), step = item_width(kind), count = bytes / step;
     ptrdiff_t i = 0;
+    if (kind.has_few) {
+        SW_UNROLL
+        for (; i < FEW; i++)
+            if (i < 2 || i * step < bytes) add_one(place + i * width, item + i * step, kind);
+        return;
+    }
     if (!sw_is_half(kind.table)) {
         for (; i < count; i++) add_one(place + i * width, item + i * step, kind);
         return;
@@ -68,22 +78,26 @@ SW_INLINE void visit(char *restrict place, char *restrict item, ptrdiff_t bytes,
 #include "stridewise/move/pairs.inc"
 
 SW_INLINE void add_cells(const sw_index_batch *batch, visit_kind kind) {
-    if (batch->cell_bytes == item_width(kind)) visit_pairs(batch, item_width(kind), kind);
-    else visit_pairs(batch, batch->cell_bytes, kind);
+    const ptrdiff_t bytes = batch->cell_bytes, width = item_width(kind);
+    if (bytes == width) visit_pairs(batch, true, width, kind);
+    else if (kind.table >= SW_U32 && !sw_is_half(kind.table) && bytes <= FEW * width)
+        visit_pairs(batch, true, bytes, (visit_kind){kind.table, kind.items, .has_few = true});
+    else visit_pairs(batch, false, bytes, kind);
 }
 
 #define PAIRS(X)                                                                                   \
-    X(BOOL, BOOL) X(U8, U8) X(U16, U16) X(U32, U32) X(U64, U64) X(F16, F16) X(F16, F32)            \
-    X(BF16, BF16) X(BF16, F32) X(F32, F32) X(F32, F64) X(F64, F64)
+    X(BOOL, BOOL)                                                                                  \
+    X(U8, U8) X(U16, U16) X(U32, U32) X(U64, U64) X(F16, F16) X(F16, F32) X(BF16, BF16)            \
+        X(BF16, F32) X(F32, F32) X(F32, F64) X(F64, F64)
 
 #define LOOP(table, items)                                                                         \
     static void add_##items##_to_##table(const sw_index_batch *batch) {                            \
-        add_cells(batch, (visit_kind){SW_##table, SW_##items});                                    \
+        add_cells(batch, (visit_kind){SW_##table, SW_##items, false});                             \
     }
 PAIRS(LOOP)
 
 static void count(const sw_index_batch *batch) {
-    visit_pairs_as(*batch, true, 1, 1, (visit_kind){SW_U64, SW_OPAQUE});
+    visit_pairs_as(batch, (pair_format){true, true, 1, 1}, (visit_kind){SW_U64, SW_OPAQUE, false});
 }
 
 #define ENTRY(table, items) [SW_##table][SW_##items] = add_##items##_to_##table,
