@@ -42,6 +42,7 @@ cdef enum:
 
 # The size in bytes of more bins than this would overflow.
 cdef Py_ssize_t MOST_BINS = sys.maxsize // sizeof(int64_t)
+cdef object RAISE = "raise"
 
 
 cdef cnp.ndarray as_indices(value, bint takes_bools=False, error=TypeError):
@@ -68,6 +69,7 @@ cdef int shape_across(Py_ssize_t *sizes, cnp.ndarray array, int axis,
     cdef int rank = before + indices.ndim + after
     if rank > SW_MAX_RANK:
         shapes.possible(shape_of(array)[:axis] + shape_of(indices) + shape_of(array)[axis + 1:])
+    cdef int a
     for a in range(before):
         sizes[a] = array.shape[a]
     for a in range(indices.ndim):
@@ -85,6 +87,7 @@ cdef int shape_along(Py_ssize_t *sizes, cnp.ndarray array, int axis,
             (cnp.PyArray_SIZE(array),) if axis == SW_ALL_AXES else shape_of(array),
             shape_of(indices), axis,
         )
+    cdef int a
     for a in range(indices.ndim):
         sizes[a] = indices.shape[a]
         if a == axis or axis == SW_ALL_AXES or array.shape[a] in (1, sizes[a]):
@@ -174,8 +177,9 @@ def take(a, indices, axis=None, out=None, mode="raise"):
     if not x.ndim:
         x = flat(x)
     cdef int along = indexed_axis(axis, x)
-    cdef cnp.NPY_CLIPMODE clip
-    PyArray_ClipmodeConverter(mode, &clip)
+    cdef cnp.NPY_CLIPMODE clip = cnp.NPY_RAISE
+    if mode is not RAISE:
+        PyArray_ClipmodeConverter(mode, &clip)
     cdef sw_index_mode rule = (
         SW_INDEX_FROM_END if clip == cnp.NPY_RAISE
         else SW_INDEX_WRAP if clip == cnp.NPY_WRAP else SW_INDEX_CLIP
@@ -348,7 +352,8 @@ def add_at(a, indices, values, axis=0):
         describe_indexing(&indexing, array, along, positions, False)
         require_valid(&indexing, positions, along)
         if count:
-            _indexing.add_at(array, positions, values if type(values) in (int, float, complex) else items, along)
+            is_weak = type(values) in (int, float, complex)
+            _indexing.add_at(array, positions, values if is_weak else items, along)
         return
 
     cdef cnp.ndarray target = (
@@ -492,8 +497,8 @@ cdef cnp.ndarray scatter_gradient(cnp.ndarray grad, indices, tuple x_shape, axis
                     along, grad, cnp.PyArray_SIZE(grad if is_cleared else dx))
     elif cnp.PyArray_SIZE(grad):
         require_valid(&indexing, positions, along)
-        as_rows = _fallback.as_rows
-        _indexing.put_along_axis(as_rows(dx, along), as_rows(positions, along), as_rows(grad, along), 1)
+        rows = [_fallback.as_rows(each, along) for each in (dx, positions, grad)]
+        _indexing.put_along_axis(*rows, 1)
     return result
 
 

@@ -16,6 +16,9 @@ enum {
     TILES_AHEAD = 3,
     /* Prefetching every place costs more than it saves if fewer than one in so many would miss. */
     MOST_PAIRS_PER_MISS = 32,
+    /* Lanes that are this short, and of which this much is used, are prefetched whole. */
+    MOST_SWEPT_LANE_BYTES = 16 << 10,
+    MOST_SWEPT_BYTES_PER_PAIR = 32,
     /* A row of this many pairs repays the cost of a batch. Shorter rows are laid end to end, even
      * if an operand must then be read through a pattern. */
     LEAST_BATCH_PAIRS = 96,
@@ -105,6 +108,24 @@ static const ptrdiff_t *lay_pattern(sw_walk *walk, int operand, ptrdiff_t step) 
     return pattern;
 }
 
+/* Short dense lanes that follow one another are cheaper to prefetch whole than place by place. */
+static void plan_prefetching(sw_walk *walk) {
+    const sw_indexing *indexing = walk->call->indexing;
+    const sw_plan *plan = &walk->tiling.plan;
+    const ptrdiff_t pair_bytes = indexing->items.width + indexing->indices.width;
+    walk->looks_ahead = sw_items(&indexing->items) > SW_LEAST_PREFETCHED_BYTES / pair_bytes;
+    walk->prefetches_places = misses_cache(plan, indexing);
+    walk->swept_bytes = walk->sweep_lead = 0;
+    if (!walk->prefetches_places || walk->rule.stride != indexing->table.width) return;
+    const ptrdiff_t lane_bytes = walk->rule.length * walk->rule.stride, uses = plan->axis[0].size;
+    if (plan->axis[0].stride[TABLE] || plan->axis[1].stride[TABLE] != lane_bytes ||
+        lane_bytes > MOST_SWEPT_LANE_BYTES || lane_bytes / MOST_SWEPT_BYTES_PER_PAIR > uses)
+        return;
+    walk->prefetches_places = false;
+    walk->swept_bytes = sw_ceil_div(lane_bytes * walk->tiling.cell * walk->tiling.run, uses);
+    walk->sweep_lead = walk->swept_bytes + lane_bytes + sw_max(lane_bytes, SW_PREFETCH_BYTES);
+}
+
 void sw_walk_init(sw_walk *walk, const sw_indexed_call *call) {
     const sw_indexing *indexing = call->indexing;
     const sw_array *indexed = &indexing->indexed, *items = &indexing->items;
@@ -113,11 +134,9 @@ void sw_walk_init(sw_walk *walk, const sw_indexed_call *call) {
                                  indexing->mode, indexing->indices.type == SW_U64};
     walk->converts =
         call->item_type != SW_OPAQUE && (items->type != call->item_type || items->swapped);
-    walk->prefetches_places = misses_cache(&walk->tiling.plan, indexing);
-    const ptrdiff_t item_bytes = items->width + indexing->indices.width;
-    walk->looks_ahead = sw_items(items) > SW_LEAST_PREFETCHED_BYTES / item_bytes;
     walk->stream = false;
     cut_tiles(walk);
+    plan_prefetching(walk);
     const ptrdiff_t cell = walk->has_cells ? walk->tiling.plan.axis[0].size : 1;
     walk->pattern[TABLE] = lay_pattern(walk, TABLE, 0);
     walk->pattern[ITEMS] = lay_pattern(walk, ITEMS, cell * items->width);
@@ -235,6 +254,17 @@ static sw_lookahead look_ahead(const sw_cursor *cursor, int operand, const char 
         (const char *)((uintptr_t)now + (uintptr_t)(TILES_AHEAD * (now - before))), step * owners};
 }
 
+/* Prefetches the table from where the last call stopped, but at most two tiles' worth at once. */
+static uintptr_t sweep(const sw_cursor *cursor, uintptr_t swept) {
+    const sw_walk *walk = cursor->walk;
+    const char *table = cursor->tile.data[TABLE];
+    ptrdiff_t from = (ptrdiff_t)(swept - (uintptr_t)table);
+    if (from < 0 || from > walk->sweep_lead) from = 0;
+    const ptrdiff_t bytes = sw_min(walk->sweep_lead - from, 2 * walk->swept_bytes);
+    sw_prefetch_range(table, from, bytes);
+    return (uintptr_t)table + (uintptr_t)(from + bytes);
+}
+
 /* A batch runs only once the next has been located, so that it can prefetch for that one. */
 bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw_ownership *owned) {
     sw_cursor cursor;
@@ -243,6 +273,7 @@ bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw
     sw_index_batch batches[2] = {{.looks_ahead = walk->looks_ahead, .stream = walk->stream}};
     batches[1] = batches[0];
     const ptrdiff_t owners = owned ? ((ptrdiff_t)1 << 32) / (owned->last - owned->first) : 1;
+    uintptr_t swept = 0;
     bool has_next = true;
     for (int turn = 0; has_next; turn ^= 1) {
         sw_index_batch *next = &batches[turn], *batch = &batches[!turn];
@@ -254,6 +285,7 @@ bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw
             next->pairs.places = places[turn].at;
             next->pairs.item_offsets = item_offsets[turn].at;
         }
+        if (walk->swept_bytes) swept = sweep(&cursor, swept);
         if (!batch->pairs.count) continue;
         if (walk->prefetches_places && has_next) batch->upcoming = next->pairs;
         else batch->upcoming.count = 0;

@@ -28,6 +28,9 @@ typedef struct {
     bool has_cells; /* the plan's first axis lies within a cell */
     bool converts, stream;
     bool prefetches_places, looks_ahead;
+    /* If the walk sweeps through the table, the bytes that a tile covers on average, and how far
+     * beyond a tile's start to prefetch. Otherwise zeros. */
+    ptrdiff_t swept_bytes, sweep_lead;
     /* Where an operand's cells lie within a tile. This is NULL for dense items or indices, and for
      * a table that stands still. */
     const ptrdiff_t *pattern[SW_WALK_OPERANDS];
