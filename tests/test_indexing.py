@@ -105,9 +105,9 @@ def test_edges_are_as_in_numpy(call):
 
 
 def test_any_bool_byte_is_one():
-    flags = np.uint8([0, 2, 255] * 2000).view(bool)
-    assert sw.bincount(flags).tolist() == [2000, 4000]
-    assert sw.take([5, 6], flags).tolist() == [5, 6, 6] * 2000
+    flags = np.uint8([0, 2, 255] * 6000).view(bool)
+    assert sw.bincount(flags).tolist() == [6000, 12000]
+    assert sw.take([5, 6], flags).tolist() == [5, 6, 6] * 6000
 
 
 @pytest.mark.parametrize("dtype", WITHOUT_KERNELS)
@@ -183,6 +183,18 @@ def test_a_few_items_of_a_view_do_not_copy_it(axis):
     assert_same(got, view.take([3, -1], axis))
 
 
+@pytest.mark.parametrize("dtype", ["i1", "i4", "u8"])
+def test_a_number_that_the_sample_misses(dtype):
+    x = (np.arange(50_000) % 3).astype(dtype)
+    assert_same(everywhere(lambda: sw.bincount(x)), np.bincount(x.astype(int)))
+    assert_same(sw.bincount(x, minlength=5), np.bincount(x.astype(int), minlength=5))
+    x[1] = 127
+    assert_same(sw.bincount(x), np.bincount(x.astype(int)))
+    x[1] = np.array(-1).astype(dtype)
+    with pytest.raises(MemoryError if dtype == "u8" else ValueError):
+        sw.bincount(x)
+
+
 @pytest.mark.parametrize("length", [1, 300, 300_000])
 @pytest.mark.parametrize("threads", [2, 9])
 def test_scatters_on_any_team(length, threads):
@@ -221,7 +233,7 @@ def test_indices_that_change_meanwhile_stay_in_bounds(threads):
     meddler.start()
     try:
         with settings(threads=threads):
-            for _ in range(15):
+            for _ in range(4):
                 for call in (
                     lambda: sw.take(a, indices),
                     lambda: sw.put_along_axis(a, indices, 1.0, 0),

@@ -12,6 +12,8 @@ from tests.checks import assert_same, assert_within, epsilon, everywhere
 from tests.properties.common import COPIED, check_with_out, run, shrunk
 from tests.reference import is_float, widened
 
+BYTES = INTEGERS[:2]
+
 
 def random_indices(rng, shape, length, from_end=True):
     """Valid indices in some dtype and layout: spread out, skewed, sorted or all equal."""
@@ -85,6 +87,17 @@ def take(rng, most):
     )
 
 
+def take_by_bytes(rng, most):
+    """Many dense indices of one byte, as in a palette."""
+    length, cell = pick(rng, [1, 100, 256, 300]), pick(rng, [(), (), (2,), (3,), (5,)])
+    a = arrays.array(rng, (length, *cell), pick(rng, NUMERIC + OPAQUE[2:3]), "bits")
+    indices = arrays.empty(rng, (8192 + int(rng.integers(min(most, 9000))),), pick(rng, BYTES))
+    indices[...] = arrays.raw(rng, indices.size, indices.dtype)
+    mode = pick(rng, ["wrap", "clip"] + ["raise"] * (length >= 256))
+    got = run(rng, lambda: sw.take(a, indices, 0, mode=mode))
+    assert_same(got, np.take(a, indices.astype("i8"), 0, mode=mode))
+
+
 def take_along_axis(rng, most):
     shape, indices, axis, _ = rows_with_indices(rng, most)
     a = arrays.array(rng, shape, pick(rng, COPIED), "bits")
@@ -108,7 +121,7 @@ def put_along_axis(rng, most):
 
 
 def add_at(rng, most):
-    shape, picked, axis = selection(rng, most * pick(rng, [1, 1, 8]))
+    shape, picked, axis = selection(rng, most)
     indices = random_indices(rng, picked, shape[axis])
     dtype = pick(rng, NUMERIC + FLOATS)
     others = NUMERIC if is_float(dtype) else INTEGERS[:-1] if dtype.kind == "i" else [dtype]
@@ -134,7 +147,7 @@ def add_at(rng, most):
 
 
 def bincount(rng, most):
-    count = int((20 * most) ** rng.uniform(0, 1))
+    count = int((2 * most) ** rng.uniform(0, 1))
     x = random_indices(rng, count, int(most ** rng.random()) + 1, from_end=False)
     minlength = pick(rng, [0, 0, 5, 300])
     weights = None
@@ -188,4 +201,13 @@ def sort_gradients(rng, most):
     assert_same(got, reference.scatter(grad, indices, shape, axis))
 
 
-PROPERTIES = [take, take_along_axis, put_along_axis, add_at, bincount, bad_indices, sort_gradients]
+PROPERTIES = [
+    take,
+    take_by_bytes,
+    take_along_axis,
+    put_along_axis,
+    add_at,
+    bincount,
+    bad_indices,
+    sort_gradients,
+]

@@ -29,6 +29,9 @@ enum {
     LEAST_PARTITIONED_OWNERS = 8,
 };
 
+/* A pair that takes less time than this is written as soon as its owner can be found. */
+static const double LEAST_OWNED_NANOSECONDS = 0.6;
+
 typedef struct {
     sw_walk walk;
     atomic_bool bad_index;
@@ -148,16 +151,14 @@ static void write_shared_parts(void *argument, ptrdiff_t begin, ptrdiff_t end, i
 }
 
 /* Chooses the lane axis that can be cut into the most parts. */
-static void cut_lanes(write_job *job, int team, ptrdiff_t indexed_bytes) {
+static void cut_lanes(write_job *job, int team) {
     job->lane_axis = 0;
-    job->parts = job->parts_at_once = 1;
-    ptrdiff_t table_bytes = indexed_bytes;
+    job->parts = 1;
     bool is_inside = true; /* whether the axis is inside every one along which items collide */
     for (int a = 0; a < job->plan.rank; a++) {
         const sw_axis *axis = &job->plan.axis[a];
         is_inside = is_inside && axis->stride[TABLE];
         if (!axis->stride[TABLE]) continue;
-        table_bytes *= axis->size;
         ptrdiff_t parts = axis->size;
         if (is_inside)
             parts = sw_min(sw_min(parts, team),
@@ -166,9 +167,6 @@ static void cut_lanes(write_job *job, int team, ptrdiff_t indexed_bytes) {
         job->lane_axis = a;
         job->parts = parts;
     }
-    job->parts_at_once = job->call->filler
-                             ? sw_max(1, FILLED_BYTES / sw_ceil_div(table_bytes, job->parts))
-                             : job->parts;
 }
 
 sw_status sw_write_by_index(const sw_indexed_call *call) {
@@ -183,18 +181,24 @@ sw_status sw_write_by_index(const sw_indexed_call *call) {
     const ptrdiff_t indexed_bytes = sw_items(&indexing->indexed) * indexing->table.width;
     if (!indexed_bytes) return SW_BAD_INDEX;
 
-    const double filled = call->filler ? (double)(sw_items(&indexing->table) * indexed_bytes) : 0;
-    const int team = sw_team_for(sw_walk_nanoseconds(&job.plan, indexing) +
-                                 SW_WALK_NANOSECONDS_PER_BYTE * filled);
-    cut_lanes(&job, team, indexed_bytes);
+    const double walking = sw_walk_nanoseconds(&job.plan, indexing);
+    const ptrdiff_t pairs = job.plan.items / sw_walk_cell(&job.plan, indexing);
+    const ptrdiff_t filled = call->filler ? sw_items(&indexing->table) * indexed_bytes : 0;
+    const int team = sw_team_for(walking + SW_WALK_NANOSECONDS_PER_BYTE * (double)filled);
+    cut_lanes(&job, team);
     job.owners = sw_max(1, team / job.parts);
-    job.fills = call->filler && job.owners == 1;
+    if (job.owners < LEAST_PARTITIONED_OWNERS && walking < LEAST_OWNED_NANOSECONDS * (double)pairs)
+        job.owners = 1;
+    /* Filling a part just before writing it gains only if most of its lines will be written. */
+    job.fills = filled && job.owners == 1 && job.parts > 1 && pairs >= filled / SW_LINE_BYTES;
+    if (filled && !job.fills) fill_table(call, &job.plan);
+    job.parts_at_once =
+        job.fills ? sw_max(1, FILLED_BYTES / sw_ceil_div(filled, job.parts)) : job.parts;
     if (job.owners == 1) {
         sw_parallel(team, job.parts, write_own_parts, &job);
         return job.bad_index ? SW_BAD_INDEX : SW_OK;
     }
 
-    if (call->filler) fill_table(call, &job.plan);
     const sw_extent axis = sw_extent_of(&indexing->indexed);
     const ptrdiff_t block_bytes = (axis.high - axis.low) / (job.owners * BLOCKS_PER_OWNER);
     job.shift = (int)sw_clamp(sw_bit_length((uint64_t)block_bytes) - 1, LEAST_BLOCK_SHIFT,

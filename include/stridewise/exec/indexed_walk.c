@@ -320,6 +320,12 @@ static void bound_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
 }
 
 void sw_index_bounds(int64_t bounds[2], const sw_array *indices) {
+    if (sw_is_one_batch(indices, SW_I64)) {
+        bounds[0] = INT64_MAX;
+        bounds[1] = INT64_MIN;
+        sw_index_loops()->bound(bounds, indices->data, indices->shape[0]);
+        return;
+    }
     /* The indices are walked as the items of a table with no axes, each stored one only once. */
     sw_indexing indexing;
     sw_view_like(&indexing.table, indices, indices->data);

@@ -18,6 +18,8 @@ enum {
     MOST_SLICES = 256,
     /* A slice has to repay the planning of its walk. */
     LEAST_SLICE_ITEMS = 4096,
+    /* More bins than this may be worth a team, however few the indices are. */
+    MOST_BINS_CLEARED_ALONE = 1 << 16,
 };
 
 _Static_assert(SW_U8 == SW_I8 + 1 && SW_U64 == SW_I64 + 1, "Unsigned types follow signed ones.");
@@ -175,21 +177,34 @@ sw_status sw_add_at(const sw_indexing *indexing) {
     return sw_write_by_index(&(sw_indexed_call){indexing, add_loop(table, addends), addends, NULL});
 }
 
+static sw_status count_one_batch(const sw_array *bins, const sw_array *indices, char *weights,
+                                 sw_index_loop *loop) {
+    ptrdiff_t places[SW_MOST_UNPLANNED + SW_SPARE_OFFSETS];
+    const ptrdiff_t count = indices->shape[0];
+    const sw_index_rule rule = {bins->shape[0], bins->width, SW_INDEX_STRICT, false};
+    if (!sw_index_loops()->locate(places, indices->data, NULL, count, &rule)) return SW_BAD_INDEX;
+    memset(bins->data, 0, (size_t)(rule.length * rule.stride));
+    loop(&(sw_index_batch){.pairs = {bins->data, weights, places, NULL, count},
+                           .cell_bytes = sizeof(double)});
+    return SW_OK;
+}
+
 sw_status sw_bincount(const sw_array *bins, const sw_array *indices, const sw_array *weights) {
+    sw_index_loop *loop = weights ? add_loop(SW_F64, SW_F64) : sw_add_at_loops()->count;
+    /* Without weights the items are never read. The indices then keep the walk as it would be. */
+    const sw_array *items = weights ? weights : indices;
+    if (bins->shape[0] <= MOST_BINS_CLEARED_ALONE && sw_is_one_batch(indices, SW_I64) &&
+        (!weights || sw_is_one_batch(weights, SW_F64)))
+        return count_one_batch(bins, indices, items->data, loop);
+
     sw_indexing indexing;
     sw_index_across(&indexing, bins, 0, indices, SW_INDEX_STRICT);
+    pad_to_rank(&indexing.items, items, 1);
     sw_status status;
     if (!weights && sw_count_bytes(&indexing, &status)) return status;
     sw_array zero;
     sw_view_of(&zero, &(int64_t){0}, bins->type);
-    sw_indexed_call call = {&indexing, sw_add_at_loops()->count, SW_OPAQUE, &zero};
-    if (weights) {
-        indexing.items = *weights;
-        call.loop = add_loop(SW_F64, SW_F64);
-        call.item_type = SW_F64;
-    } else {
-        indexing.items = *indices; /* never read, but they keep the walk as dense as it can be */
-    }
+    const sw_indexed_call call = {&indexing, loop, weights ? SW_F64 : SW_OPAQUE, &zero};
     const ptrdiff_t slices = count_slices(&indexing);
     return slices > 1 ? add_in_slices(&indexing, call, bins->type, slices)
                       : sw_write_by_index(&call);
