@@ -3,6 +3,13 @@
 #include "stridewise/ops/sort/word.h"
 #include "stridewise/simd/lanes.h"
 
+enum {
+    /* So many nodes stay in the nearest cache, and prefetching them would only take time. */
+    CACHED_NODES = 512,
+    /* Keys are asked for this many needles before they are compared. */
+    AHEAD = 32,
+};
+
 #define BITS 32
 #include "needles.inc"
 #define BITS 64

@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "shortcut.h"
 #include "sorter.h"
 #include "stridewise/move/convert.h"
 #include "stridewise/ops/sort/loops.h"
@@ -120,11 +121,11 @@ static void search_block(search_job *job, ptrdiff_t first, ptrdiff_t count) {
     /* The place to the right of a key is the place to the left of the next key, if there is one. */
     const bool met_greatest = call->goes_right && loops->increment(&successors, &keys, count);
     const block *needles = call->goes_right ? &successors : &keys;
-    if (job->tree) loops->descend(places, job->tree, needles, count);
-    else bisect(job, places, needles, count);
+    if (!job->tree) bisect(job, places, needles, count);
+    else if (job->tree->shortcut.segment) loops->look_up(places, job->tree, needles, count);
+    else loops->descend(places, job->tree, needles, count);
     for (ptrdiff_t i = 0, width = job->key_width; met_greatest && i < count; i++)
-        if (width == 4 ? ((int32_t *)&keys)[i] == INT32_MAX : ((int64_t *)&keys)[i] == INT64_MAX)
-            places[i] = length;
+        if (sw_get_word(&keys, i, width) == sw_greatest_word(width)) places[i] = length;
     if (call->needles_as != call->haystack_as)
         place_strangers(places, (const int64_t *)items, count,
                         call->needles_as == SW_U64 ? length : 0);
@@ -152,12 +153,14 @@ sw_status sw_search(int64_t *places, const sw_search_call *call) {
     } else {
         const int team = sw_team_for(building + descending);
         sw_search_tree tree;
-        const sw_status status = sw_build_tree(&tree, length, job.key_width, load_leaves, &job,
-                                               sw_min(team, sw_team_for(building)));
+        sw_status status = sw_build_tree(&tree, length, job.key_width, load_leaves, &job,
+                                         sw_min(team, sw_team_for(building)));
         if (status != SW_OK) return status;
         job.tree = &tree;
-        sw_parallel(team, count, search_needles, &job);
+        status = sw_add_shortcut(&tree, count, team);
+        if (status == SW_OK) sw_parallel(team, count, search_needles, &job);
         sw_free_tree(&tree);
+        if (status != SW_OK) return status;
     }
     return job.met_bad_index ? SW_BAD_INDEX : SW_OK;
 }

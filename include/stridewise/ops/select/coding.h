@@ -3,6 +3,7 @@
  * into the very item, and nobody has to remember where it came from. */
 #pragma once
 
+#include "stridewise/base/words.h"
 #include "stridewise/ops/sort/order.h"
 
 /* A key is (item ^ flip) + bias, with the `magnitude` bits of a negative item inverted first. */
@@ -16,7 +17,7 @@ typedef struct {
 SW_INLINE sw_coding sw_coding_of(sw_type type, bool descending) {
     const sw_order order = sw_order_of(type, descending, false);
     const ptrdiff_t key_width = sw_max(2, order.width);
-    const int64_t greatest = INT64_MAX >> (64 - 8 * key_width);
+    const int64_t greatest = sw_greatest_word(key_width);
     if (!order.is_float)
         return (sw_coding){
             type, order.width, key_width, 0, order.flip, order.bias, greatest - (type == SW_TIME)};
@@ -32,17 +33,5 @@ SW_INLINE sw_coding sw_coding_of(sw_type type, bool descending) {
 }
 
 SW_INLINE int64_t sw_greatest_key(const sw_coding *coding) {
-    return INT64_MAX >> (64 - 8 * coding->key_width);
-}
-
-SW_INLINE int64_t sw_get_key(const void *keys, ptrdiff_t i, ptrdiff_t width) {
-    return width == 8   ? ((const int64_t *)keys)[i]
-           : width == 4 ? ((const int32_t *)keys)[i]
-                        : ((const int16_t *)keys)[i];
-}
-
-SW_INLINE void sw_set_key(void *keys, ptrdiff_t i, int64_t key, ptrdiff_t width) {
-    if (width == 8) ((int64_t *)keys)[i] = key;
-    else if (width == 4) ((int32_t *)keys)[i] = (int32_t)key;
-    else ((int16_t *)keys)[i] = (int16_t)key;
+    return sw_greatest_word(coding->key_width);
 }

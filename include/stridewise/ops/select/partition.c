@@ -188,7 +188,8 @@ static void partition_batch(const sw_batch *batch, void *context) {
 sw_status sw_partition_rows(const sw_array *values, const sw_array *indices, const sw_array *items,
                             int axis, const ptrdiff_t *kth, ptrdiff_t kth_count, bool descending) {
     const ptrdiff_t length = items->shape[axis], blocks = sw_ceil_div(length, BLOCK_ITEMS);
-    if (length < LEAST_SELECTED_ITEMS || kth_count > MOST_PIVOTS || !kth_count)
+    const bool is_broadcast = values && !items->strides[axis];
+    if (length < LEAST_SELECTED_ITEMS || kth_count > MOST_PIVOTS || !kth_count || is_broadcast)
         return sw_sort(values, indices, items, axis, descending, false);
     partition_call call = {
         .coding = sw_coding_of(items->type, descending),

@@ -58,7 +58,7 @@ typedef struct {
 SW_INLINE void list_distinct(nan_counts *nans, ptrdiff_t columns, ptrdiff_t most, ptrdiff_t width) {
     bool occurs[LONGEST_COLUMN + 1];
     memset(occurs, 0, (size_t)most + 1);
-    for (ptrdiff_t c = 0; c < columns; c++) occurs[sw_get_key(nans->of_column, c, width)] = true;
+    for (ptrdiff_t c = 0; c < columns; c++) occurs[sw_get_word(nans->of_column, c, width)] = true;
     int found = 0;
     for (int count = 0; count <= most; found += occurs[count++])
         nans->distinct[found] = (int16_t)count;
@@ -70,9 +70,9 @@ SW_INLINE void pick_neighbours(neighbours *found, const char *keys, ptrdiff_t pi
                                ptrdiff_t columns, const sw_position *positions,
                                const nan_counts *nans, ptrdiff_t width) {
     for (ptrdiff_t c = 0; c < columns; c++) {
-        const sw_position at = positions[sw_get_key(nans->of_column, c, width)];
-        sw_set_key(found->lower, c, sw_get_key(keys + at.lower * pitch, c, width), width);
-        sw_set_key(found->upper, c, sw_get_key(keys + at.upper * pitch, c, width), width);
+        const sw_position at = positions[sw_get_word(nans->of_column, c, width)];
+        sw_set_word(found->lower, c, sw_get_word(keys + at.lower * pitch, c, width), width);
+        sw_set_word(found->upper, c, sw_get_word(keys + at.upper * pitch, c, width), width);
         found->steps[c] = at.step;
     }
 }
@@ -215,8 +215,8 @@ static void quantiles_of_rows(const sw_batch *batch, void *context) {
         const sw_position *positions = select_row(&row, &plain, &with_nans, job);
         if (!positions) job->lacks_memory = true;
         for (ptrdiff_t i = 0; positions && i < count; i++) {
-            sw_set_key(found.lower, waiting, sw_key_at_rank(&row, positions[i].lower), width);
-            sw_set_key(found.upper, waiting, sw_key_at_rank(&row, positions[i].upper), width);
+            sw_set_word(found.lower, waiting, sw_key_at_rank(&row, positions[i].lower), width);
+            sw_set_word(found.upper, waiting, sw_key_at_rank(&row, positions[i].upper), width);
             found.steps[waiting++] = positions[i].step;
             if (waiting < SW_MOST_INTERPOLATED) continue;
             interpolate(results, found.lower, found.upper, found.steps, waiting, job);

@@ -36,23 +36,19 @@ static bool is_short(ptrdiff_t count, const sw_coding *coding) {
     return count < sw_key_loops_for(coding)->least_sampled_items;
 }
 
-static int team_for_keys(const sw_selection *row, ptrdiff_t keys) {
-    return keys >= LEAST_SHARED_KEYS ? row->team : 1;
-}
-
 /* Puts the keys of these ranks in their places. The first of `keys` has rank `first`. */
-static void quickselect(const sw_selection *row, char *keys, ptrdiff_t first, ptrdiff_t count,
-                        sw_ranks ranks) {
-    const ptrdiff_t width = row->coding->key_width, *rank = ranks.rank;
+static void quickselect(char *keys, ptrdiff_t width, ptrdiff_t first, ptrdiff_t count,
+                        sw_ranks ranks, int team) {
+    const ptrdiff_t *rank = ranks.rank;
     if (!ranks.count) return;
     ptrdiff_t begin = ranks.count / 2, end = begin + 1;
     while (begin && rank[begin] - rank[begin - 1] <= NEAR_RANKS) begin--;
     while (end < ranks.count && rank[end] - rank[end - 1] <= NEAR_RANKS) end++;
     const ptrdiff_t from = rank[begin] - first, to = rank[end - 1] + 1 - first;
-    sw_sort_words(keys, width, count, from, to, team_for_keys(row, count));
-    quickselect(row, keys, first, from, (sw_ranks){rank, begin});
-    quickselect(row, keys + to * width, first + to, count - to,
-                (sw_ranks){rank + end, ranks.count - end});
+    sw_sort_words(keys, width, count, from, to, count >= LEAST_SHARED_KEYS ? team : 1);
+    quickselect(keys, width, first, from, (sw_ranks){rank, begin}, team);
+    quickselect(keys + to * width, width, first + to, count - to,
+                (sw_ranks){rank + end, ranks.count - end}, team);
 }
 
 /* Passes over the row. */
@@ -285,14 +281,15 @@ static bool choose_brackets(sw_selection *row, sw_ranks ranks, bool skips_nans) 
     }
     const int count = 2 * row->brackets;
     const int before = edges[0] < 0, after = edges[count - 1] == ranked;
-    quickselect(row, row->scratch, 0, sampled, (sw_ranks){edges + before, count - before - after});
+    quickselect(row->scratch, coding->key_width, 0, sampled,
+                (sw_ranks){edges + before, count - before - after}, row->team);
     const int64_t greatest = skips_nans ? coding->last_number : sw_greatest_key(coding);
     for (int b = 0; b < row->brackets; b++) {
         const ptrdiff_t first = edges[2 * b], last = edges[2 * b + 1];
         row->bracket[b].low = first < 0 ? ~sw_greatest_key(coding)
-                                        : sw_get_key(row->scratch, first, coding->key_width);
+                                        : sw_get_word(row->scratch, first, coding->key_width);
         row->bracket[b].high =
-            last == ranked ? greatest : sw_get_key(row->scratch, last, coding->key_width);
+            last == ranked ? greatest : sw_get_word(row->scratch, last, coding->key_width);
     }
     return true;
 }
@@ -320,20 +317,35 @@ static const sw_bracket *bracket_of(const sw_selection *row, ptrdiff_t rank) {
     return NULL;
 }
 
+typedef struct {
+    const sw_selection *row;
+    sw_ranks ranks;
+    int team; /* for each bracket */
+} placing_job;
+
+static void place_in_brackets(void *argument, ptrdiff_t b, ptrdiff_t end, int worker) {
+    const placing_job *job = argument;
+    const ptrdiff_t *begin = job->ranks.rank, *const last = begin + job->ranks.count;
+    for (const sw_bracket *bracket = job->row->bracket + b; b < end; b++, bracket++) {
+        const ptrdiff_t first = first_kept(bracket), count = bracket->between;
+        while (begin < last && *begin < first) begin++;
+        const ptrdiff_t *next = begin;
+        while (next < last && *next < first + count) next++;
+        if (count <= bracket->room)
+            quickselect(bracket->keys, job->row->coding->key_width, first, count,
+                        (sw_ranks){begin, next - begin}, job->team);
+    }
+}
+
 sw_status sw_place_ranks(sw_selection *row, sw_ranks ranks) {
     for (ptrdiff_t i = 0; i < ranks.count; i++) {
         if (bracket_of(row, ranks.rank[i])) continue;
         const sw_status status = keep_whole_row(row);
         if (status != SW_OK) return status;
     }
-    const ptrdiff_t *next = ranks.rank, *const end = next + ranks.count;
-    while (next < end) {
-        const sw_bracket *bracket = bracket_of(row, *next);
-        const ptrdiff_t first = first_kept(bracket), count = bracket->between, *begin = next++;
-        if (*begin < first || *begin >= first + count) continue;
-        while (next < end && *next < first + count) next++;
-        quickselect(row, bracket->keys, first, count, (sw_ranks){begin, next - begin});
-    }
+    /* Threads share a quickselect less well than they take one each. */
+    if (row->brackets == 1) place_in_brackets(&(placing_job){row, ranks, row->team}, 0, 1, 0);
+    else sw_parallel(row->team, row->brackets, place_in_brackets, &(placing_job){row, ranks, 1});
     return SW_OK;
 }
 
@@ -344,7 +356,7 @@ int64_t sw_key_at_rank(const sw_selection *row, ptrdiff_t rank) {
     const ptrdiff_t place = rank - first_kept(bracket);
     if (place < 0) return bracket->low;
     if (place >= bracket->between) return bracket->high;
-    return sw_get_key(bracket->keys, place, row->coding->key_width);
+    return sw_get_word(bracket->keys, place, row->coding->key_width);
 }
 
 void sw_end_selection(sw_selection *row) {
