@@ -1,11 +1,13 @@
 """Builds the extension: drivers once, and each family's loops once for each instruction set."""
 
 import os
-import platform
+import sys
 import sysconfig
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import ClassVar, NamedTuple
 
 import numpy
 from Cython.Build import cythonize
@@ -39,66 +41,110 @@ AVX2 = ["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2"]
 AVX512 = [*AVX2, *(f"-mavx512{name}" for name in ("f", "bw", "dq", "vl", "vbmi", "vbmi2"))]
 # A user's CFLAGS may turn on a part of a set, so each set first turns off all that is above SSE2.
 SSE2 = ["-mno-sse3"]
-INSTRUCTION_SETS: dict[str, list[str]] = {"baseline": []}
-if platform.machine() == "x86_64":
-    INSTRUCTION_SETS = {
-        "baseline": SSE2,
-        "avx2": [*SSE2, *AVX2],
-        "avx512": [*SSE2, *AVX512, "-mprefer-vector-width=512"],
-    }
+X86_SETS = {
+    "baseline": SSE2,
+    "avx2": [*SSE2, *AVX2],
+    "avx512": [*SSE2, *AVX512, "-mprefer-vector-width=512"],
+}
+OPENMP_PROBE = """
+#include <omp.h>
+int count_threads(void) {
+    int threads = _OPENMP;
+#pragma omp parallel
+    threads = omp_get_num_threads();
+    return threads;
+}
+"""
 
 
-def has_loops(source: Path) -> bool:
-    return source.name.endswith("loops.c")
+class Flags(NamedTuple):
+    compile: list[str]
+    link: list[str]
+
+
+def openmp_candidates() -> Iterator[Flags]:
+    yield Flags(["-fopenmp"], ["-fopenmp"])
+    # Apple's Clang understands OpenMP but comes without its library. That may be on the user's
+    # search paths, in a conda environment, or where Homebrew puts it.
+    apple = ["-Xpreprocessor", "-fopenmp"]
+    yield Flags(apple, ["-lomp"])
+    for prefix in (sys.prefix, "/opt/homebrew/opt/libomp", "/usr/local/opt/libomp"):
+        if Path(prefix, "include/omp.h").exists():
+            link = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lomp"]
+            yield Flags([*apple, f"-I{prefix}/include"], link)
 
 
 class BuildWithKernels(build_ext):
+    user_options: ClassVar = [
+        *build_ext.user_options,
+        ("kernels-only", None, "only compile the kernels, which need no Python, into --build-temp"),
+    ]
+    boolean_options: ClassVar = [*build_ext.boolean_options, "kernels-only"]
+    kernels_only = False
+
     def build_extension(self, ext: Extension) -> None:
-        if ext.name == "stridewise._core":
-            openmp = self.openmp_flags()
-            ext.extra_link_args = openmp
-            ext.extra_objects = self.compile_kernels(openmp)
-        super().build_extension(ext)
+        if ext.name != "stridewise._core":
+            return None if self.kernels_only else super().build_extension(ext)
+        openmp = self.find_openmp()
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            objects = pool.map(self.compile_kernel, self.kernel_jobs(openmp.compile))
+            if not self.kernels_only:
+                # Only the link waits for these, so the wrappers are compiled meanwhile.
+                ext.extra_objects, ext.extra_link_args = objects, openmp.link
+                super().build_extension(ext)
+            list(objects)  # raises any error that the link has not
 
-    def openmp_flags(self) -> list[str]:
-        wanted = os.environ.get("STRIDEWISE_OPENMP")
-        if wanted == "1" or (wanted != "0" and self.has_openmp()):
-            return ["-fopenmp"]
-        self.warn("building without OpenMP: stridewise will run on one thread")
-        return []
-
-    def has_openmp(self) -> bool:
+    def has_openmp(self, flags: Flags) -> bool:
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "probe.c")
-            source.write_text("#include <omp.h>\nint main(void) { return !omp_get_max_threads(); }")
+            source.write_text(OPENMP_PROBE)
             try:
-                objects = self.compiler.compile([str(source)], folder, extra_postargs=["-fopenmp"])
-                # Linked as the module is, since only that takes the user's LDFLAGS.
-                self.compiler.link_shared_object(
-                    objects, "probe", folder, extra_postargs=["-fopenmp"]
-                )
+                objects = self.compiler.compile([str(source)], folder, extra_postargs=flags.compile)
+                if not self.kernels_only:
+                    # Linked as the module is, since only that takes the user's LDFLAGS.
+                    self.compiler.link_shared_object(
+                        objects, "probe", folder, extra_postargs=flags.link
+                    )
             except (CompileError, LinkError):
                 return False
         return True
 
-    def compile_kernels(self, openmp: list[str]) -> list[str]:
-        def compile_one(job: tuple[Path, str, list[str]]) -> str:
-            source, folder, flags = job
-            output = os.path.join(self.build_temp, folder)
-            flags = [*KERNEL_FLAGS, *DEBUG_FLAGS, *flags]
-            return str(self.compiler.compile([str(source)], output, extra_postargs=flags)[0])
+    def find_openmp(self) -> Flags:
+        wanted = os.environ.get("STRIDEWISE_OPENMP")
+        for flags in () if wanted == "0" else openmp_candidates():
+            if self.has_openmp(flags):
+                return flags
+        advice = "On macOS, `brew install libomp` provides it."
+        if wanted == "1":
+            raise CompileError(f"STRIDEWISE_OPENMP=1, but the compiler has no OpenMP. {advice}")
+        self.warn(f"building without OpenMP, so stridewise will run on one thread. {advice}")
+        return Flags([], [])
 
+    def kernel_jobs(self, openmp: list[str]) -> Iterator[tuple[Path, str, list[str]]]:
+        """Each source with its folder and flags. The loops take longest, so they come first."""
+        sets = X86_SETS if self.targets_x86() else {"baseline": []}
         sources = sorted(KERNELS.rglob("*.c"))
-        loops = [
-            (source, isa, [f"-DSW_ISA={isa}", *flags])
-            for source in sources
-            for isa, flags in INSTRUCTION_SETS.items()
-            if has_loops(source)
-        ]
-        plain = [*INSTRUCTION_SETS["baseline"], *openmp]
-        drivers = [(source, "drivers", plain) for source in sources if not has_loops(source)]
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return list(pool.map(compile_one, loops + drivers))
+        loops = [source for source in sources if source.name.endswith("loops.c")]
+        for source in loops:
+            for isa, flags in sets.items():
+                yield source, isa, [f"-DSW_ISA={isa}", *flags]
+        for source in sources:
+            if source not in loops:
+                yield source, "drivers", [*sets["baseline"], *openmp]
+
+    def targets_x86(self) -> bool:
+        """The compiler may build for another machine than this one, so it is asked."""
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "probe.c")
+            source.write_text('#ifdef __x86_64__\nchar target[] = "targets x86";\n#endif\n')
+            [compiled] = self.compiler.compile([str(source)], folder, extra_postargs=["-fno-lto"])
+            return b"targets x86" in Path(compiled).read_bytes()
+
+    def compile_kernel(self, job: tuple[Path, str, list[str]]) -> str:
+        source, folder, flags = job
+        output = os.path.join(self.build_temp, folder)
+        flags = [*KERNEL_FLAGS, *DEBUG_FLAGS, *flags]
+        return str(self.compiler.compile([str(source)], output, extra_postargs=flags)[0])
 
 
 def extension(name: str, source: str, depends: list[Path]) -> Extension:

@@ -15,7 +15,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 """
 
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc, or Linux's limits")
+on_linux = pytest.mark.skipif(
+    sys.platform != "linux" or "QEMU_LD_PREFIX" in os.environ,
+    reason="needs Linux's /proc or its limits, and an emulator has neither to itself",
+)
 unless_sanitized = pytest.mark.skipif(
     "asan" in os.environ.get("LD_PRELOAD", ""),
     reason="AddressSanitizer has its own allocator, address space and stack frames",
