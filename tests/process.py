@@ -14,18 +14,20 @@ import contextlib, os, sys, time, threading
 from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 """
+EMULATED = "QEMU_LD_PREFIX" in os.environ
 
 on_linux = pytest.mark.skipif(
-    sys.platform != "linux" or "QEMU_LD_PREFIX" in os.environ,
-    reason="needs Linux's /proc or its limits, and an emulator has neither to itself",
+    sys.platform != "linux" or EMULATED,
+    reason="needs Linux's /proc or its limits, which an emulator would share",
 )
+unless_emulated = pytest.mark.skipif(EMULATED, reason="QEMU aborts on a new thread after a fork")
 unless_sanitized = pytest.mark.skipif(
     "asan" in os.environ.get("LD_PRELOAD", ""),
     reason="AddressSanitizer has its own allocator, address space and stack frames",
 )
 
 
-def run(code, prelude="import stridewise as sw\n", timeout=120, check=True, **environment):
+def run(code, prelude="import stridewise as sw\n", timeout=300, check=True, **environment):
     """Returns what the code prints, or with `check=False` its error output."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("OMP_", "STRIDEWISE_"))}
     done = subprocess.run(

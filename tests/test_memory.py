@@ -87,6 +87,7 @@ def test_kept_pages_can_be_reclaimed():
 @pytest.mark.skipif(
     not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="no huge pages"
 )
+@on_linux
 @unless_sanitized
 @pytest.mark.parametrize("setting", ["0", "1"])
 def test_huge_pages_follow_numpys_switch(setting):

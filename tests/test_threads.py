@@ -15,7 +15,7 @@ import stridewise as sw
 from stridewise import _core, _process
 
 from tests.checks import settings
-from tests.process import on_linux, run, unless_sanitized
+from tests.process import on_linux, run, unless_emulated, unless_sanitized
 from tests.workload import digest
 
 needs_openmp = pytest.mark.skipif(not _core.config()["openmp"], reason="built without OpenMP")
@@ -43,6 +43,7 @@ def needs(module):
     return pytest.mark.skipif(not importlib.util.find_spec(module), reason=f"needs {module}")
 
 
+@unless_emulated
 def test_fork():
     code = """
         import multiprocessing
@@ -59,6 +60,7 @@ def test_fork():
     assert run(code, THREADED) == "0 [True, True, True] True"
 
 
+@unless_emulated
 @unless_sanitized
 def test_fork_while_another_thread_is_inside_a_call():
     code = """
@@ -70,16 +72,17 @@ def test_fork_while_another_thread_is_inside_a_call():
                 assert (sw.argsort(a) == order).all()
 
         busy = ThreadPoolExecutor(1).submit(keep_busy)
+        statuses = set()
         for _ in range(20):
             time.sleep(0.003)
             if not os.fork():
                 os._exit(not (sw.argsort(a) == order).all())
-            assert os.wait()[1] == 0
+            statuses.add(os.wait()[1])
         done = True
         busy.result()
-        print(digest(sw) == expected)
+        print(statuses, digest(sw) == expected)
     """
-    assert run(code, THREADED) == "True"
+    assert run(code, THREADED) == "{0} True"
 
 
 @needs_openmp

@@ -60,11 +60,11 @@ static void check_spin_times(void) {
     CHECK(sw_spin_deadline(SECOND, SECOND, 0) == SECOND + 500 * MICROSECOND);
 }
 
-enum { MOST_ITEMS = 500, LARGEST_TEAM = 7, CALLERS = 3, JOBS = 300 };
+enum { JOB_ITEMS = 500, LARGEST_TEAM = 7, CALLERS = 3, JOBS = 300 };
 
 /* Nothing here is atomic, so ThreadSanitizer reports any hand-over that fails to order it. */
 typedef struct {
-    int team, visits[MOST_ITEMS], items_done_by[LARGEST_TEAM];
+    int team, visits[JOB_ITEMS], items_done_by[LARGEST_TEAM];
 } tally;
 
 static void visit_nested(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
@@ -82,14 +82,14 @@ static void visit(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
 static tally run_job(int team, int count) {
     tally job = {.team = team};
     sw_parallel(team, count, visit, &job);
-    for (int i = 0; i < MOST_ITEMS; i++) CHECK(job.visits[i] == (i < count));
+    for (int i = 0; i < JOB_ITEMS; i++) CHECK(job.visits[i] == (i < count));
     return job;
 }
 
 static void *call_repeatedly(void *argument) {
     unsigned seed = (unsigned)(uintptr_t)argument;
     for (int i = 0; i < JOBS; i++) {
-        run_job(1 + rand_r(&seed) % LARGEST_TEAM, rand_r(&seed) % MOST_ITEMS);
+        run_job(1 + rand_r(&seed) % LARGEST_TEAM, rand_r(&seed) % JOB_ITEMS);
         if (i % 50 == 49) sw_workers_dismiss();
 
         const size_t bytes = (size_t)SW_LEAST_KEPT_BYTES << rand_r(&seed) % 4;
@@ -116,7 +116,7 @@ static void divide_on_last_worker(void *argument, ptrdiff_t begin, ptrdiff_t end
 
 static void check_whole_teams(void) {
     sw_insist_on_teams(true);
-    const tally job = run_job(LARGEST_TEAM, MOST_ITEMS);
+    const tally job = run_job(LARGEST_TEAM, JOB_ITEMS);
     for (int worker = 0; worker < LARGEST_TEAM; worker++) CHECK(job.items_done_by[worker] > 0);
 
     double zero = 0;
@@ -158,7 +158,7 @@ static void lend_threads(void (*body)(void *), void *data, unsigned threads, uns
 static void check_borrowed_team(void) {
     sw_borrow_team(lend_threads, LARGEST_TEAM);
     fesetround(FE_UPWARD);
-    CHECK(run_job(3, MOST_ITEMS).items_done_by[1] == MOST_ITEMS);
+    CHECK(run_job(3, JOB_ITEMS).items_done_by[1] == JOB_ITEMS);
     fesetround(FE_TONEAREST);
     sw_borrow_team(NULL, 0);
 }

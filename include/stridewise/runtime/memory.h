@@ -18,8 +18,3 @@ void sw_free(void *block);
 size_t sw_memory_kept(void);
 size_t sw_memory_limit(void);
 void sw_memory_release(void);
-
-/* Whether to write the `items` of `out` with stores that bypass the cache, in a pass that also goes
- * over `others`, some of which may be NULL. */
-bool sw_should_stream(const sw_array *out, const sw_array *const *others, int count,
-                      ptrdiff_t items);
