@@ -4,6 +4,7 @@ import pickle
 from collections import deque
 from fractions import Fraction
 
+import ml_dtypes
 import numpy as np
 import pytest
 import stridewise as sw
@@ -38,6 +39,8 @@ class Convertible:
 
 
 class Labelled(Convertible):
+    to_numpy = Convertible.__array__
+
     def __array_ufunc__(self, *arguments, **options):
         return NotImplemented
 
@@ -197,6 +200,18 @@ def test_other_numbers(dtype):
     assert np.array_equal(sw.sum(x, 1), x.sum(1))
     assert sw.expand_grad(x, (3,)).tolist() == sw.tile_grad(x, (3,), (2, 1)).tolist() == [5, 5, 5]
     assert sw.repeat_grad(x, (2, 2), [2, 1], 1).tolist() == [[4, 2], [6, 3]]
+
+
+def test_bfloat16_is_recognised():
+    assert sw.sum(np.ones(10_000, ml_dtypes.bfloat16)) == ml_dtypes.bfloat16(10_000)
+    small = np.array([2, 1], ml_dtypes.float8_e5m2)
+    assert_same(sw.add(small, small), small + small)
+
+
+def test_long_double_gradients_keep_their_range():
+    huge, even = np.sqrt(np.finfo("g").max), 4 / np.finfo("g").eps + 4
+    assert np.isclose(sw.divide_grad(4 * huge, huge**1.5, huge**0.5)[1], -4 * huge**1.5)
+    assert sw.power_grad(np.longdouble(1), np.longdouble(-1), even)[0] == -even
 
 
 def test_strings_of_no_width():

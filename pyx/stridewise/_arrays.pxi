@@ -67,11 +67,17 @@ cdef sw_type type_of(cnp.dtype dtype) except <sw_type>-1:
         return SW_F16
     if number == cnp.NPY_DATETIME or number == cnp.NPY_TIMEDELTA:
         return SW_TIME
-    if number >= NPY_USERDEF and not strcmp(dtype.typeobj.tp_name, "ml_dtypes.bfloat16"):
-        if DTYPES[<int>SW_BF16] is None:
-            DTYPES[<int>SW_BF16] = dtype.newbyteorder("=")
-        return SW_BF16
-    return SW_OPAQUE
+    return SW_BF16 if number >= NPY_USERDEF and is_bfloat16(dtype) else SW_OPAQUE
+
+
+cdef bint is_bfloat16(cnp.dtype dtype) except -1:
+    """Goes by the type's identity, since its name differs between versions of ml_dtypes."""
+    if DTYPES[<int>SW_BF16] is None:
+        bfloat16 = getattr(sys.modules.get("ml_dtypes"), "bfloat16", None)
+        if bfloat16 is None:
+            return False
+        DTYPES[<int>SW_BF16] = np.dtype(bfloat16)
+    return dtype.type_num == (<cnp.dtype>DTYPES[<int>SW_BF16]).type_num
 
 
 cdef inline bint is_numeric(cnp.dtype dtype) except -1:

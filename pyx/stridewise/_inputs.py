@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-# DLPack's numbers for main memory: plain, and pinned by CUDA or ROCm.
-HOST_DEVICES = (1, 3, 11)
+from stridewise._tables import require_faithful_columns
+from stridewise._tensors import from_tensor
 
 
 def require_default(name: str, value: object, default: object) -> None:
@@ -46,9 +46,15 @@ def require_plain(kind: type, is_number: bool) -> None:
                 "lost. To use its bare values, pass np.asarray(x)."
             )
     elif own_ufuncs and is_number:
+        if hasattr(kind, "__dask_graph__") and not hasattr(kind, "to_numpy"):
+            reason, remedy = "compute lazily, chunk by chunk", "x.compute()"
+        elif hasattr(kind, "to_numpy"):
+            reason, remedy = "align its labels and skip its NaN", "x.to_numpy()"
+        else:
+            reason, remedy = "do its own arithmetic", "np.asarray(x)"
         raise TypeError(
-            f"NumPy lets {kind.__name__} align its labels and skip its NaN, which stridewise does "
-            "not. To use its bare values, pass x.to_numpy()."
+            f"NumPy lets {kind.__name__} {reason}, which stridewise does not. To use its bare "
+            f"values, pass {remedy}."
         )
 
 
@@ -56,56 +62,17 @@ def is_sequence(value: object) -> bool:
     return isinstance(value, (list, tuple, Sequence)) and not isinstance(value, memoryview)
 
 
-def require_plain_rows(rows: Any, depth: int) -> None:
-    for kind in set(map(type, rows)):
-        require_plain(kind, is_number=False)
-    for row in rows if depth > 1 else ():
-        if is_sequence(row):
-            require_plain_rows(row, depth - 1)
-
-
-def require_readable(tensor: Any) -> None:
-    if getattr(tensor, "requires_grad", False) or not getattr(tensor, "stop_gradient", True):
-        raise TypeError(
-            "This tensor requires a gradient. Use stridewise.torch or stridewise.paddle to keep "
-            "it, or pass x.detach()."
-        )
-    if getattr(tensor, "is_meta", False) or tensor.__dlpack_device__()[0] not in HOST_DEVICES:
-        raise TypeError("This tensor is not in main memory. Move it there first, as with x.cpu().")
-
-
-class Exported:
-    """Offers NumPy a DLPack capsule that has already been made."""
-
-    def __init__(self, capsule: object) -> None:
-        self.capsule = capsule
-
-    def __dlpack__(self, **_: object) -> object:
-        return self.capsule
-
-
-def from_bfloat16(tensor: Any, relabel: Callable[[object], None]) -> NDArray[Any]:
-    import ml_dtypes
-
-    capsule = tensor.__dlpack__()
-    relabel(capsule)
-    return np.asarray(np.from_dlpack(cast(Any, Exported(capsule))).view(ml_dtypes.bfloat16))
-
-
-def from_tensor(tensor: Any, relabel_bfloat16: Callable[[object], None]) -> NDArray[Any]:
-    require_readable(tensor)
-    if hasattr(tensor, "resolve_neg"):
-        # DLPack has no flag for PyTorch's lazy negation, conjugation and zeros.
-        is_zero = tensor._is_zerotensor()
-        tensor = tensor.new_zeros(tensor.shape) if is_zero else tensor.resolve_conj().resolve_neg()
-    try:
-        if str(getattr(tensor, "dtype", "")).endswith("bfloat16"):
-            return from_bfloat16(tensor, relabel_bfloat16)
-        return np.from_dlpack(tensor)
-    except (BufferError, RuntimeError, TypeError):
-        if not hasattr(tensor, "__array__"):
-            raise
-        return np.asarray(tensor)
+def require_plain_rows(rows: Any, array: NDArray[Any]) -> None:
+    """`array` has two axes or more, and was made from the sequence `rows`."""
+    kinds = set(map(type, rows))
+    if kinds <= {np.ndarray} or (array.ndim == 2 and kinds <= {list, tuple}):
+        return
+    for row, values in zip(rows, array, strict=True):
+        if not is_sequence(row):
+            require_plain(type(row), is_number=False)
+            require_faithful_columns(row, values)
+        elif values.ndim > 1:
+            require_plain_rows(row, values)
 
 
 def to_array(
@@ -115,9 +82,20 @@ def to_array(
     if is_sequence(value):
         array = np.asarray(value, dtype)
         if array.ndim > 1:
-            require_plain_rows(value, array.ndim - 1)
+            require_plain_rows(value, array)
         return array
-    require_plain(type(value), is_number)
+    kind = type(value)
+    if hasattr(kind, "nnz") and hasattr(kind, "todense"):
+        remedy = "x.toarray()" if hasattr(kind, "toarray") else "x.todense()"
+        raise TypeError(f"{kind.__name__} is sparse. To use it as a dense array, pass {remedy}.")
+    require_plain(kind, is_number)
     if hasattr(value, "__dlpack__") and not getattr(value, "__array_ufunc__", None):
         return from_tensor(value, relabel_bfloat16)
-    return np.asarray(value)
+    array = np.asarray(value)
+    if array.shape == () and array.item() is value and hasattr(kind, "__iter__"):
+        raise TypeError(
+            f"NumPy would take this {kind.__name__} for a single object. To use its items, pass "
+            "list(x)."
+        )
+    require_faithful_columns(value, array)
+    return array
