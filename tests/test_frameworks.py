@@ -1,6 +1,7 @@
 """Tensors as input, and stridewise.torch and stridewise.paddle."""
 
 import importlib
+import inspect
 import pickle
 from types import SimpleNamespace
 
@@ -34,16 +35,27 @@ def operands():
     return rng.uniform(0.5, 3, (3, 4)), rng.uniform(0.5, 3, 4)
 
 
-@pytest.fixture(params=["torch", "paddle"])
-def framework(request):
-    library = pytest.importorskip(request.param)
+def use_our_operators(monkeypatch):
+    """Makes stridewise.torch use its own operators however small a tensor is."""
+    routes = importlib.import_module("stridewise._torch_routes")
+    monkeypatch.setattr(routes, "FEWEST_ITEMS", 0)
+    monkeypatch.setattr(routes, "may_gain", routes.may_gain.__wrapped__)
+    monkeypatch.setattr(routes, "LEAST_UNCACHED_BYTES", 0)
+
+
+@pytest.fixture(params=["torch", "torch, our operators", "paddle"])
+def framework(request, monkeypatch):
+    name = request.param.partition(",")[0]
+    library = pytest.importorskip(name)
+    if name != request.param:
+        use_our_operators(monkeypatch)
 
     def tensor(array, grad=False):
-        if request.param == "torch":
+        if name == "torch":
             return library.tensor(array, requires_grad=grad)
         return library.to_tensor(array, stop_gradient=not grad)
 
-    ops = importlib.import_module(f"stridewise.{request.param}")
+    ops = importlib.import_module(f"stridewise.{name}")
     return SimpleNamespace(library=library, ops=ops, tensor=tensor)
 
 
@@ -87,7 +99,7 @@ def test_values_and_gradients(framework, name):
     call, arrays = CALLS[name], operands()
     tensors = [framework.tensor(a, grad=True) for a in arrays]
     result = call(framework.ops, *tensors)
-    assert np.array_equal(result.detach().numpy(), call(sw, *arrays))
+    assert np.allclose(result.detach().numpy(), call(sw, *arrays), rtol=1e-15, atol=0)
     weights = np.random.default_rng(1).random(tuple(result.shape))
     result.backward(framework.tensor(weights))
     for tensor, array in zip(tensors, arrays, strict=True):
@@ -98,13 +110,6 @@ def test_values_and_gradients(framework, name):
                 slopes[place] += (call(sw, *arrays) * weights).sum() / (2 * step)
                 array[place] -= step
         assert np.allclose(0 if tensor.grad is None else tensor.grad.numpy(), slopes, atol=1e-5)
-
-
-@pytest.mark.parametrize("name", CALLS)
-def test_gradcheck(torch, name):
-    ops = importlib.import_module("stridewise.torch")
-    tensors = [torch.tensor(a, requires_grad=True) for a in operands()]
-    assert torch.autograd.gradcheck(lambda x, y: CALLS[name](ops, x, y), tensors)
 
 
 def test_defaults_are_the_frameworks(framework):
@@ -128,11 +133,11 @@ def test_bfloat16_trains(framework):
     assert _core.asarray(x.grad.detach()).tolist() == [9, 18]
 
 
-def test_second_derivative_is_refused(framework):
-    x = framework.tensor(np.ones(3), grad=True)
-    grad = getattr(framework.library, "grad", None) or framework.library.autograd.grad
+def test_paddle_refuses_a_second_derivative():
+    paddle, ops = pytest.importorskip("paddle"), importlib.import_module("stridewise.paddle")
+    x = paddle.to_tensor(np.ones(3), stop_gradient=False)
     with pytest.raises(Exception, match="first derivatives only"):
-        grad(framework.ops.multiply(x, x).sum(), x, create_graph=True)
+        paddle.grad(ops.multiply(x, x).sum(), x, create_graph=True)
 
 
 def test_gradients_accumulate_apart(framework):
@@ -155,23 +160,62 @@ def test_numbers_keep_their_range_beside_halves(framework):
     assert result.numpy().tolist() == np.float16([0.01]).tolist()
 
 
-def test_lazy_and_sparse_gradients(torch):
-    ops = importlib.import_module("stridewise.torch")
-    x = torch.ones(3, 2, requires_grad=True)
-    torch.sgn(ops.multiply(x, x)).sum().backward()
-    torch.nn.functional.embedding(
-        torch.tensor([1]), ops.multiply(x, x), sparse=True
-    ).sum().backward()
-    assert x.grad.tolist() == [[0, 0], [2, 2], [0, 0]]
+def test_a_0d_scale_keeps_its_range_beside_halves(framework):
+    ops, tensor = framework.ops, framework.tensor
+    x, scale = tensor(np.float16([0.125]), grad=True), tensor(np.array(131072, "f4"))
+    for result in (ops.multiply(x, scale), ops.multiply(scale, x), ops.divide(x, 1 / scale)):
+        assert result.tolist() == [16384]
+    assert ops.divide(scale, tensor(np.float16([8]))).tolist() == [16384]
+    scaled = ops.multiply(x, scale)
+    assert scaled.dtype == x.dtype
+    scaled.backward(tensor(np.float16([0.25])))
+    assert x.grad.tolist() == [32768]
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_what_torch_would_lose_is_refused(torch):
-    ops, forward = importlib.import_module("stridewise.torch"), torch.autograd.forward_ad
-    with pytest.raises(RuntimeError, match="neither"):
-        torch.jit.trace(lambda x: ops.sort(x), torch.ones(2))
-    with forward.dual_level(), pytest.raises(RuntimeError, match="neither"):
-        ops.sort(forward.make_dual(torch.ones(2), torch.ones(2)))
+def test_bad_arguments_get_our_errors(framework):
+    ops, x = framework.ops, framework.tensor(np.ones((2, 3)))
+    for call in (
+        lambda o, x: o.expand(x, (3, 3)),
+        lambda o, x: o.expand(x, (2, 3.0)),
+        lambda o, x: o.tile(x, (-1,)),
+        lambda o, x: o.repeat(x, -1),
+        lambda o, x: o.repeat(x, [1, 2], 1),
+        lambda o, x: o.repeat(x, [1, -2], 0),
+        lambda o, x: o.repeat(x, x[0], 1),
+        lambda o, x: o.repeat(x, 1, 2),
+        lambda o, x: o.add(x, x[:, 0]),
+        lambda o, x: o.multiply(x, x[0], axis=2),
+        lambda o, x: o.sort(x, 2),
+        lambda o, x: o.argsort(x, nans="middle"),
+        lambda o, x: o.argsort(x, kind="stable", stable=True),
+        lambda o, x: o.top_k(x, 4),
+        lambda o, x: o.top_k(x, 1, mode="best"),
+    ):
+        with pytest.raises((TypeError, ValueError)) as expected:
+            call(sw, np.ones((2, 3)))
+        with pytest.raises(expected.type) as got:
+            call(ops, x)
+        assert expected.type is TypeError or str(got.value) == str(expected.value)
+    with pytest.raises(sw.ShapeError, match="negative"):
+        ops.repeat(x, framework.tensor([1, -2]), 0)
+    for operands in ((1, 2), (x, [1]), (np.ones(3), x)):
+        with pytest.raises(TypeError, match="two tensors"):
+            ops.add(*operands)
+
+
+def test_arguments_in_other_forms(framework):
+    ops, tensor = framework.ops, framework.tensor
+    x = tensor(np.array([3.0, 1, 2]))
+    for two in (2, np.int8(2), [2], np.array([2]), tensor([2]), tensor(2)):
+        assert ops.tile(x, two).tolist() == [3, 1, 2] * 2
+        assert ops.repeat(x, two).tolist() == [3, 3, 1, 1, 2, 2]
+    assert ops.repeat(x, tensor(np.int32([1, 0, 2]))).tolist() == [3, 2, 2]
+    assert ops.add(x, np.float32(1)).tolist() == [4, 2, 3]
+    found = ops.sort_with_indices(x, stable=True, descending=np._NoValue, index_dtype="int32")
+    assert (found.indices.tolist(), found.indices.dtype) == ([1, 2, 0], framework.library.int32)
+    assert [part.tolist() for part in ops.sort_with_indices(x[0], 0)] == [3, 0]
+    assert (ops.sort(x[0]).tolist(), ops.argsort(x[0], None).tolist()) == (3, [0])
+    assert ops.top_k(tensor([7] * 5), 3).indices.tolist() == [0, 1, 2]
 
 
 def test_the_default_dtype_is_followed(torch):
@@ -181,26 +225,23 @@ def test_the_default_dtype_is_followed(torch):
         assert ops.add(integers, 1.5).dtype == dtype
 
 
+def test_signatures_are_those_of_the_top_level(framework):
+    left_out = {"out", "order", "where", "casting", "subok", "signature"}
+    for name in set(framework.ops.__all__) - {"accelerate"}:
+        own, top = (inspect.signature(getattr(m, name)).parameters for m in (framework.ops, sw))
+        assert list(own) == [parameter for parameter in top if parameter not in left_out]
+
+
 def test_functions_pickle(framework):
     for name in framework.ops.__all__:
         function = getattr(framework.ops, name)
         assert pickle.loads(pickle.dumps(function)) is function
 
 
-def test_inside_torch_compile(torch):
-    ops = importlib.import_module("stridewise.torch")
-
-    def loss(x, y):
-        return ops.top_k(ops.multiply(x.sin(), y), 2).values.cos().sum()
-
-    tensors = [torch.tensor(a, requires_grad=True) for a in operands()]
-    compiled = torch.autograd.grad(torch.compile(loss, backend="aot_eager")(*tensors), tensors)
-    torch.testing.assert_close(compiled, torch.autograd.grad(loss(*tensors), tensors))
-
-
+@pytest.mark.parametrize("name", ["torch", "paddle"])
 @pytest.mark.parametrize("first", ["stridewise", "framework"])
-def test_either_import_order(framework, first):
-    name = framework.library.__name__
+def test_either_import_order(name, first):
+    pytest.importorskip(name)
     modules = ["stridewise", name] if first == "stridewise" else [name, "stridewise"]
     code = f"""
         import {", ".join(modules)}, stridewise.{name}

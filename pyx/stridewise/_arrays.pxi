@@ -36,7 +36,33 @@ cdef inline cnp.ndarray as_array(value, bint is_number=False, dtype=None):
         return <cnp.ndarray>value
     if PyArray_IsAnyScalar(value):
         return cnp.PyArray_FROM_O(value) if dtype is None else np.asarray(value, dtype)
-    return _inputs.to_array(value, is_number, dtype, relabel_bfloat16)
+    return _inputs.to_array(value, is_number, dtype)
+
+
+def view_storage(owner, size_t address, Py_ssize_t size_bytes, cnp.dtype dtype, Py_ssize_t offset,
+                 shape, steps):
+    """An array on memory that `owner` keeps alive, or None if an item would lie outside it.
+
+    `offset` and `steps` count items and are not negative, as in PyTorch.
+    """
+    cdef Py_ssize_t sizes[SW_MAX_RANK]
+    cdef Py_ssize_t strides[SW_MAX_RANK]
+    cdef Py_ssize_t rank = len(shape), last = offset * dtype.itemsize
+    if rank > SW_MAX_RANK:
+        raise shapes.too_large(tuple(shape))
+    for axis in range(rank):
+        sizes[axis], strides[axis] = shape[axis], <Py_ssize_t>steps[axis] * dtype.itemsize
+        if not sizes[axis]:
+            return np.empty(shape, dtype)
+        last += (sizes[axis] - 1) * strides[axis]
+    if not address or last + dtype.itemsize > size_bytes:
+        return None
+    Py_INCREF(dtype)
+    array = PyArray_NewFromDescr(<void *>cnp.ndarray, dtype, rank, sizes, strides,
+                                 <char *>address + offset * dtype.itemsize,
+                                 cnp.NPY_ARRAY_WRITEABLE, NULL)
+    cnp.set_array_base(array, owner)
+    return array
 
 
 def asarray(value):

@@ -1,5 +1,6 @@
 # Each wrapper file, _name.pxi, has its signatures beside it in _name.pyi.
 
+from stridewise._arrays import *
 from stridewise._config import *
 from stridewise._copy import *
 from stridewise._groups import *

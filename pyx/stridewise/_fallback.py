@@ -15,20 +15,6 @@ def as_rows(a: Array, axis: int) -> Array:
     return a.reshape(math.prod(a.shape[:axis]), a.shape[axis], math.prod(a.shape[axis + 1 :]))
 
 
-def sort(a: Array, axis: int, k: int, descending: bool, nans_first: bool) -> Any:
-    from stridewise import _numpy_sorts
-
-    return _numpy_sorts.sort(a, axis, k, descending, nans_first)
-
-
-def scatter(out: Array, values: Array, indices: Array, axis: int) -> bool:
-    """Writes into a C-contiguous array of zeros. Returns whether every index is in range."""
-    if indices.size and not 0 <= indices.min() <= indices.max() < out.shape[axis]:
-        return False
-    np.put_along_axis(as_rows(out, axis), as_rows(indices, axis), as_rows(values, axis), 1)
-    return True
-
-
 def add_up(a: Array, axis: Any, dtype: Any, out: Any, keepdims: bool) -> Any:
     """np.sum, but a complex sum is two real ones, which do not drift."""
     from stridewise import sum as accurate_sum

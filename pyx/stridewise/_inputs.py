@@ -1,7 +1,7 @@
 """Turns whatever users bring into plain arrays, without dropping anything that it carries."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -75,9 +75,7 @@ def require_plain_rows(rows: Any, array: NDArray[Any]) -> None:
             require_plain_rows(row, values)
 
 
-def to_array(
-    value: Any, is_number: bool, dtype: Any, relabel_bfloat16: Callable[[object], None]
-) -> NDArray[Any]:
+def to_array(value: Any, is_number: bool, dtype: Any) -> NDArray[Any]:
     """`dtype` applies to sequences alone, which have none of their own."""
     if is_sequence(value):
         array = np.asarray(value, dtype)
@@ -90,7 +88,7 @@ def to_array(
         raise TypeError(f"{kind.__name__} is sparse. To use it as a dense array, pass {remedy}.")
     require_plain(kind, is_number)
     if hasattr(value, "__dlpack__") and not getattr(value, "__array_ufunc__", None):
-        return from_tensor(value, relabel_bfloat16)
+        return from_tensor(value)
     array = np.asarray(value)
     if array.shape == () and array.item() is value and hasattr(kind, "__iter__"):
         raise TypeError(

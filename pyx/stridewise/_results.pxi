@@ -133,10 +133,6 @@ cdef inline bint overlaps_itself(cnp.ndarray array, const sw_array *view) noexce
     return not cnp.PyArray_ISONESEGMENT(array) and sw_overlaps_itself(view)
 
 
-cdef inline bint is_unsafe(cnp.ndarray out, const sw_array *view, const sw_array *source) noexcept:
-    return sw_clobbers(view, source, False) or overlaps_itself(out, view)
-
-
 cdef inline bint has_holes(cnp.dtype dtype) except -1:
     """Whether an item has bytes that no field names, which may be other columns of a table."""
     return dtype.type_num == cnp.NPY_VOID and _inputs.has_holes(dtype)

@@ -1,29 +1,16 @@
 """Reads the tensors of other libraries in place, and refuses those that have nothing to read."""
 
 import sys
-from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+import stridewise as sw
+
 # DLPack's numbers for main memory: plain, and pinned by CUDA or ROCm.
 HOST_DEVICES = (1, 3, 11)
-
-
-def has_storage(tensor: Any) -> bool:
-    """Whether each item of a PyTorch tensor is in its storage. DLPack exports it regardless."""
-    if type(tensor).__torch_dispatch__ is not sys.modules["torch"].Tensor.__torch_dispatch__:
-        return False
-    try:
-        storage = tensor.untyped_storage()
-        address = storage.data_ptr()
-    except RuntimeError:
-        return False
-    last = tensor.storage_offset()
-    for size, stride in zip(tensor.shape, tensor.stride(), strict=True):
-        last += (size - 1) * stride
-    return not tensor.numel() or (address != 0 and last < storage.nbytes() // tensor.itemsize)
 
 
 def no_storage(tensor: Any) -> TypeError:
@@ -34,13 +21,45 @@ def no_storage(tensor: Any) -> TypeError:
     )
 
 
-def readable_torch_tensor(tensor: Any) -> Any:
-    if tensor._is_zerotensor():
-        return tensor.new_zeros(tensor.shape)
-    if tensor.is_nested or tensor.is_quantized or not has_storage(tensor):
+@cache
+def numpy_dtype(torch_dtype: Any) -> np.dtype[Any]:
+    name = str(torch_dtype).removeprefix("torch.")
+    return bfloat16() if name == "bfloat16" else np.dtype(name)
+
+
+def bfloat16() -> np.dtype[Any]:
+    import ml_dtypes
+
+    dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+    return dtype
+
+
+def view_torch_storage(tensor: Any) -> NDArray[Any]:
+    """The bytes of a strided PyTorch tensor.
+
+    DLPack would export a tensor whose storage is missing or too short, and `tensor.numpy()` would
+    forbid the storage ever to be resized.
+    """
+    try:
+        storage = tensor.untyped_storage()
+        memory = storage, storage.data_ptr(), storage.nbytes(), numpy_dtype(tensor.dtype)
+    except RuntimeError:
+        raise no_storage(tensor) from None
+    array = sw._core.view_storage(*memory, tensor.storage_offset(), tensor.shape, tensor.stride())
+    if array is None:
         raise no_storage(tensor)
-    # DLPack has no flag for PyTorch's lazy negation and conjugation.
-    return tensor.resolve_conj().resolve_neg()
+    return array
+
+
+def from_torch(tensor: Any) -> NDArray[Any]:
+    plain_dispatch = sys.modules["torch"].Tensor.__torch_dispatch__
+    is_wrapper = type(tensor).__torch_dispatch__ is not plain_dispatch
+    if is_wrapper or tensor.is_nested or tensor.is_quantized:
+        raise no_storage(tensor)
+    # Zeros, negation and conjugation may be flags that PyTorch has yet to apply.
+    if tensor._is_zerotensor():
+        tensor = tensor.new_zeros(tensor.shape)
+    return view_torch_storage(tensor.resolve_conj().resolve_neg())
 
 
 def is_in_main_memory(tensor: Any) -> bool:
@@ -52,45 +71,42 @@ def is_in_main_memory(tensor: Any) -> bool:
     return tensor.__dlpack_device__()[0] in HOST_DEVICES
 
 
-def readable(tensor: Any) -> Any:
+def require_readable(tensor: Any) -> None:
     if getattr(tensor, "requires_grad", False) or not getattr(tensor, "stop_gradient", True):
         raise TypeError(
             "This tensor requires a gradient. Use stridewise.torch or stridewise.paddle to keep "
             "it, or pass x.detach()."
         )
-    if hasattr(tensor, "_is_dense_tensor_hold_allocation"):
+    if hasattr(tensor, "stop_gradient"):  # Paddle's
         is_dense = tensor.is_dense() and not tensor.is_dist()
         if not is_dense or not (tensor._is_initialized() or 0 in tensor.shape):
             raise no_storage(tensor)
     if not is_in_main_memory(tensor):
         raise TypeError("This tensor is not in main memory. Move it there first, as with x.cpu().")
-    return readable_torch_tensor(tensor) if hasattr(tensor, "__torch_dispatch__") else tensor
 
 
 class Relabelled:
     """Offers NumPy a tensor of bfloat16 as one of int16."""
 
-    def __init__(self, tensor: Any, relabel: Callable[[object], None]) -> None:
+    def __init__(self, tensor: Any) -> None:
         self.capsule = tensor.__dlpack__()
-        relabel(self.capsule)
+        sw._core.relabel_bfloat16(self.capsule)
 
     def __dlpack__(self, *_: object, **options: object) -> Any:
         return self.capsule
 
 
-def from_tensor(tensor: Any, relabel_bfloat16: Callable[[object], None]) -> NDArray[Any]:
-    tensor = readable(tensor)
+def from_tensor(tensor: Any) -> NDArray[Any]:
+    require_readable(tensor)
+    if hasattr(tensor, "__torch_dispatch__"):
+        return from_torch(tensor)
     is_bfloat16 = str(getattr(tensor, "dtype", "")).endswith("bfloat16")
     try:
-        array = np.from_dlpack(Relabelled(tensor, relabel_bfloat16) if is_bfloat16 else tensor)
+        array = np.from_dlpack(Relabelled(tensor) if is_bfloat16 else tensor)
     except (BufferError, RuntimeError, TypeError):
         if not hasattr(tensor, "__array__"):
             raise
         return np.asarray(tensor)
     if array.size and array.flags.owndata:
         raise no_storage(tensor)  # NumPy answers a null pointer with fresh memory
-    if is_bfloat16:
-        import ml_dtypes
-
-        return np.asarray(array.view(ml_dtypes.bfloat16))
-    return array
+    return array.view(bfloat16()) if is_bfloat16 else array
