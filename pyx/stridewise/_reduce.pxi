@@ -1,4 +1,4 @@
-# sum, and the gradients of expand and tile.
+# What all reductions share, sum, and the gradients of expand and tile.
 
 __all__ += ["expand_grad", "sum", "tile_grad"]
 
@@ -63,6 +63,11 @@ cdef int plan_reduction(Reduction *how, cnp.ndarray x, uint64_t axes, keepdims) 
         elif how.keepdims:
             sw_append_axis(&how.kept, 1, 0)
     return 0
+
+
+cdef inline bint suits_kernels(cnp.ndarray x, axis) except -1:
+    """NumPy has its own errors and warnings for no items, and for an axis of a 0-d array."""
+    return is_numeric(x.descr) and cnp.PyArray_SIZE(x) and (x.ndim or axis is None)
 
 
 cdef inline cnp.ndarray reduction_out(const Reduction *how, out):
@@ -222,3 +227,7 @@ def tile_grad(grad, x_shape, reps):
     else:
         transfer(result, _fallback.tile_grad(g, shape, counts))
     return result
+
+
+include "_statistics.pxi"
+include "_extremes.pxi"

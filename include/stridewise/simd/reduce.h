@@ -71,3 +71,72 @@ SW_INLINE u8v sw_trade_lanes(u8v v, int bytes) {
     const i32v partner = (i32v)sw_iota(4) ^ bytes / 4;
     return (u8v)SW_PERMUTE((i32v)v, (i32v)v, partner);
 }
+
+/* The larger of each pair of signed integers or floats, or a NaN if either is one. Of two zeros, it
+ * may give either. */
+SW_INLINE u8v sw_larger(u8v a, u8v b, sw_type type) {
+    if (type == SW_I8) {
+#if SW_AVX512 || SW_AVX2
+        return (u8v)X86(max_epi8)((sw_native)a, (sw_native)b);
+#else
+        return SW_SELECT((SW_VECTOR(int8_t))a > (SW_VECTOR(int8_t))b, a, b);
+#endif
+    }
+    if (!sw_is_float(type)) return sw_extreme(a, b, sw_width(type), true);
+    const f32v a32 = (f32v)a, b32 = (f32v)b;
+    const f64v a64 = (f64v)a, b64 = (f64v)b;
+    /* The x86 instruction gives its second operand beside a NaN, so only the first needs a test. */
+#if SW_AVX512
+    if (type == SW_F32)
+        return (u8v)_mm512_mask_max_ps(a32, _mm512_cmp_ps_mask(a32, a32, _CMP_ORD_Q), a32, b32);
+    return (u8v)_mm512_mask_max_pd(a64, _mm512_cmp_pd_mask(a64, a64, _CMP_ORD_Q), a64, b64);
+#elif defined X86
+    if (type == SW_F32) return (u8v)X86(max_ps)(a32, b32) | (u8v)(a32 != a32);
+    return (u8v)X86(max_pd)(a64, b64) | (u8v)(a64 != a64);
+#else
+    if (type == SW_F32) return SW_SELECT((a32 > b32) | (a32 != a32), a, b);
+    return SW_SELECT((a64 > b64) | (a64 != a64), a, b);
+#endif
+}
+
+/* Where `a` equals `b`, as signed integers or floats, the lanes of `chosen`; elsewhere `other`. */
+SW_INLINE u8v sw_where_equal(u8v a, u8v b, sw_type type, u8v chosen, u8v other) {
+#if SW_AVX512
+    /* GCC would expand the mask register to a vector, and blend with that. */
+    const __m512i x = (__m512i)a, y = (__m512i)b, yes = (__m512i)chosen, no = (__m512i)other;
+    switch (type) {
+    case SW_I8: return (u8v)_mm512_mask_mov_epi8(no, _mm512_cmpeq_epi8_mask(x, y), yes);
+    case SW_I16: return (u8v)_mm512_mask_mov_epi16(no, _mm512_cmpeq_epi16_mask(x, y), yes);
+    case SW_I32: return (u8v)_mm512_mask_mov_epi32(no, _mm512_cmpeq_epi32_mask(x, y), yes);
+    case SW_I64: return (u8v)_mm512_mask_mov_epi64(no, _mm512_cmpeq_epi64_mask(x, y), yes);
+    case SW_F32:
+        return (u8v)_mm512_mask_mov_epi32(no, _mm512_cmp_ps_mask((f32v)a, (f32v)b, _CMP_EQ_OQ),
+                                          yes);
+    default:
+        return (u8v)_mm512_mask_mov_epi64(no, _mm512_cmp_pd_mask((f64v)a, (f64v)b, _CMP_EQ_OQ),
+                                          yes);
+    }
+#else
+    const u8v equal = type == SW_I8    ? (u8v)(a == b)
+                      : type == SW_I16 ? (u8v)((i16v)a == (i16v)b)
+                      : type == SW_I32 ? (u8v)((i32v)a == (i32v)b)
+                      : type == SW_I64 ? (u8v)((i64v)a == (i64v)b)
+                      : type == SW_F32 ? (u8v)((f32v)a == (f32v)b)
+                                       : (u8v)((f64v)a == (f64v)b);
+    return SW_SELECT(equal, chosen, other);
+#endif
+}
+
+/* The place of the first byte for which a comparison holds, or SW_VECTOR_BYTES if there is none. */
+SW_INLINE ptrdiff_t sw_first_true_byte(u8v mask) {
+#if SW_AVX512
+    return (ptrdiff_t)_tzcnt_u64(_mm512_movepi8_mask((__m512i)mask));
+#elif defined X86
+    return __builtin_ctzll((uint32_t)X86(movemask_epi8)((sw_native)mask) | 1ull << SW_VECTOR_BYTES);
+#else
+    const u64v halves = (u64v)mask;
+    return halves[0]   ? __builtin_ctzll(halves[0]) / 8
+           : halves[1] ? 8 + __builtin_ctzll(halves[1]) / 8
+                       : SW_VECTOR_BYTES;
+#endif
+}

@@ -4,10 +4,6 @@
  * within a few roundings of the total, however many there are. */
 
 #define MASKS OWN(masks)
-#define TREE_ROWS 8
-/* The vectors of lanes that a cache line of items makes. */
-#define STRIP_VECTORS                                                                              \
-    (SW_LINE_BYTES / SW_VECTOR_BYTES * (TYPE == SW_F16 || TYPE == SW_BF16 ? 2 : 1))
 
 typedef SW_VECTOR(LANE) LANES;
 typedef __typeof__((LANES){0} < 0) MASKS;
@@ -28,11 +24,16 @@ SW_INLINE LANES OWN(tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count, ptr
     return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
 }
 
+/* Comparing the bits raises no flag for a NaN. */
+SW_INLINE MASKS OWN(is_finite)(LANES v) {
+    const MASKS infinite = (MASKS)((LANES){0} + (LANE)__builtin_inf());
+    return ((MASKS)v & infinite) != infinite;
+}
+
 /* Kahan's step. A sum that is not finite gets no correction, which would turn it into NaN. */
 SW_INLINE void OWN(add)(LANES *sum, LANES *error, LANES term) {
-    const MASKS infinite = (MASKS)((LANES){0} + (LANE)__builtin_inf());
     const LANES corrected = term - *error, total = *sum + corrected;
-    const MASKS finite = ((MASKS)total & infinite) != infinite;
+    const MASKS finite = OWN(is_finite)(total);
     *error = (SW_KEEP(finite, total) - SW_KEEP(finite, *sum)) - SW_KEEP(finite, corrected);
     *sum = total;
 }
@@ -49,7 +50,7 @@ SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdi
         sum[v] = (LANES)sw_load_items(sums + v * bytes, count, SW_JOIN(SW, SUMS), (u8v){0});
         error[v] = (LANES)sw_load_items(errors + v * bytes, count, SW_JOIN(SW, SUMS), (u8v){0});
     }
-    const ptrdiff_t step = LANE_COUNT * sw_width(TYPE), pitch = items->pitch;
+    const ptrdiff_t step = VECTOR_STEP, pitch = items->pitch;
     const ptrdiff_t ahead = strip_prefetch_distance(items);
     const char *src = items->data + col * sw_width(TYPE);
     ptrdiff_t rows = items->rows;
@@ -77,43 +78,48 @@ static void OWN(columns)(const sw_states *states, const sw_matrix *items) {
     FOR_EACH_STRIP(own_items.cols, STRIP_VECTORS, LANE_COUNT, OWN(strip), &own_states, &own_items);
 }
 
+/* The sum of 64 bytes of lanes, in every lane. The upper half is added to the lower, over and over.
+ */
+SW_INLINE LANES OWN(add_lanes)(LANES v[LINE_VECTORS]) {
+    SW_UNROLL
+    for (int half = LINE_VECTORS / 2; half; half /= 2)
+        for (int i = 0; i < half; i++) v[i] += v[i + half];
+    SW_UNROLL
+    for (int level = __builtin_ctz(LANE_COUNT) - 1; level >= 0; level--)
+        v[0] += (LANES)sw_trade_lanes((u8v)v[0], sizeof(LANE) << level);
+    return v[0];
+}
+
 /* A row is summed in the lanes of 64 bytes, however wide vectors really are, so that every
  * instruction set adds in the same order. Each lane adds up trees of eight, eight at a time. */
 SW_INLINE LANE OWN(row)(const char *src, ptrdiff_t left) {
-    enum { VECTORS = SW_LINE_BYTES / SW_VECTOR_BYTES, SPAN = VECTORS * LANE_COUNT };
-    const ptrdiff_t step = LANE_COUNT * sw_width(TYPE), pitch = VECTORS * step;
-    LANES total[VECTORS] = {{0}}, rest[VECTORS] = {{0}};
+    enum { SPAN = LINE_VECTORS * LANE_COUNT };
+    const ptrdiff_t step = VECTOR_STEP, pitch = LINE_VECTORS * step;
+    LANES total[LINE_VECTORS] = {{0}}, rest[LINE_VECTORS] = {{0}};
     while (left >= TREE_ROWS * SPAN) {
-        LANES trees[VECTORS] = {{0}};
+        LANES trees[LINE_VECTORS] = {{0}};
         for (int t = 0; t < TREE_ROWS && left >= TREE_ROWS * SPAN; t++) {
             SW_UNROLL
-            for (int v = 0; v < VECTORS; v++)
+            for (int v = 0; v < LINE_VECTORS; v++)
                 trees[v] += OWN(tree)(src + v * step, pitch, LANE_COUNT, v ? 0 : SW_PREFETCH_BYTES);
             src += TREE_ROWS * pitch;
             left -= TREE_ROWS * SPAN;
         }
         SW_UNROLL
-        for (int v = 0; v < VECTORS; v++) total[v] += trees[v];
+        for (int v = 0; v < LINE_VECTORS; v++) total[v] += trees[v];
     }
     for (; left >= SPAN; left -= SPAN, src += pitch) {
         SW_UNROLL
-        for (int v = 0; v < VECTORS; v++) rest[v] += OWN(load)(src + v * step, LANE_COUNT);
+        for (int v = 0; v < LINE_VECTORS; v++) rest[v] += OWN(load)(src + v * step, LANE_COUNT);
         sw_prefetch(src, SW_PREFETCH_BYTES);
     }
     SW_UNROLL
-    for (int v = 0; v < VECTORS; v++) {
+    for (int v = 0; v < LINE_VECTORS; v++) {
         if (v == 0 || left > v * LANE_COUNT)
             rest[v] += OWN(load)(src + v * step, sw_min(LANE_COUNT, left - v * LANE_COUNT));
         total[v] += rest[v];
     }
-    /* The upper half of the lanes is added to the lower until one is left. */
-    SW_UNROLL
-    for (int half = VECTORS / 2; half; half /= 2)
-        for (int v = 0; v < half; v++) total[v] += total[v + half];
-    SW_UNROLL
-    for (int level = __builtin_ctz(LANE_COUNT) - 1; level >= 0; level--)
-        total[0] += (LANES)sw_trade_lanes((u8v)total[0], sizeof(LANE) << level);
-    return total[0][0];
+    return OWN(add_lanes)(total)[0];
 }
 
 static void OWN(rows)(const sw_states *states, const sw_matrix *items) {
@@ -144,9 +150,9 @@ static const sw_reducer OWN(reducer) = {
     .nanoseconds_per_item = NANOSECONDS_PER_BYTE * sizeof(LANE),
 };
 
+#include "variances.inc"
+
 #undef MASKS
-#undef TREE_ROWS
-#undef STRIP_VECTORS
 #undef STORED
 #undef SUMS
 #undef LANE

@@ -1,21 +1,18 @@
 /* Template: 64-bit sums of integers stored as STORED. They are first added in lanes of the C type
  * LANE, which is only twice as wide as they are, for as many rows as cannot overflow it. */
 
-#define WIDTH (TYPE == SW_I64 ? 8 : (ptrdiff_t)sizeof(LANE) / 2)
 #define IS_SIGNED sw_is_signed_integer(TYPE)
-#define MOST_ROWS (WIDTH == 1 ? 1 << 8 : 1 << 16)
-/* The vectors of lanes that a cache line of items makes. */
-#define STRIP_VECTORS (SW_LINE_BYTES / (LANE_COUNT * WIDTH))
+#define MOST_ROWS (ITEM_BYTES == 1 ? 1 << 8 : 1 << 16)
 
 typedef SW_VECTOR(LANE) LANES;
 
 /* The first `count` items, and zeros. */
 SW_INLINE LANES OWN(load)(const char *src, ptrdiff_t count) {
-    if (WIDTH == 8) return (LANES)sw_load_items(src, count, TYPE, (u8v){0});
+    if (ITEM_BYTES == 8) return (LANES)sw_load_items(src, count, TYPE, (u8v){0});
     const u8v items = __builtin_constant_p(count) && count == LANE_COUNT
                           ? sw_load_half(src)
-                          : sw_load_part(src, count * WIDTH, (u8v){0});
-    const u8v lanes = sw_widen(items, WIDTH, IS_SIGNED, false);
+                          : sw_load_part(src, count * ITEM_BYTES, (u8v){0});
+    const u8v lanes = sw_widen(items, ITEM_BYTES, IS_SIGNED, false);
     /* Any byte but 0 is true. */
     return (LANES)(TYPE == SW_BOOL ? sw_extreme(lanes, (u8v)((LANES){0} + 1), 2, false) : lanes);
 }
@@ -26,7 +23,7 @@ SW_INLINE void OWN(add_rows)(LANES *sum, const char *src, ptrdiff_t pitch, ptrdi
     SW_UNROLL_BY(2)
     for (ptrdiff_t r = 0; r < rows; r++, src += pitch) {
         SW_UNROLL
-        for (int v = 0; v < vectors; v++) sum[v] += OWN(load)(src + v * LANE_COUNT * WIDTH, count);
+        for (int v = 0; v < vectors; v++) sum[v] += OWN(load)(src + v * VECTOR_STEP, count);
         sw_prefetch(src, ahead);
     }
 }
@@ -46,7 +43,7 @@ SW_INLINE void OWN(spill)(char *sums, LANES lanes, ptrdiff_t count, bool adds) {
 SW_INLINE void OWN(strip)(char *sums, bool adds, const sw_matrix *items, ptrdiff_t col, int vectors,
                           ptrdiff_t count) {
     LANES sum[STRIP_VECTORS] = {{0}};
-    OWN(add_rows)(sum, items->data + col * WIDTH, items->pitch, items->rows,
+    OWN(add_rows)(sum, items->data + col * ITEM_BYTES, items->pitch, items->rows,
                   strip_prefetch_distance(items), vectors, count);
     SW_UNROLL
     for (int v = 0; v < vectors; v++)
@@ -78,7 +75,7 @@ SW_INLINE int64_t OWN(row)(const char *src, ptrdiff_t left) {
         left -= lines * SPAN;
         is_end = left < SPAN;
         for (ptrdiff_t i = 0; is_end && i < left; i += LANE_COUNT)
-            sum[0] += OWN(load)(src + i * WIDTH, sw_min(LANE_COUNT, left - i));
+            sum[0] += OWN(load)(src + i * ITEM_BYTES, sw_min(LANE_COUNT, left - i));
         SW_UNROLL
         for (int v = 1; v < STRIP_VECTORS; v++) sum[0] += sum[v];
         SW_UNROLL
@@ -111,15 +108,13 @@ static const sw_reducer OWN(reducer) = {
     .accumulate_columns = OWN(columns),
     .accumulate_rows = OWN(rows),
     .combine = OWN(combine),
-    .lanes = SW_LINE_BYTES / WIDTH,
-    .tile_rows = WIDTH == 1 ? 16 : 8,
+    .lanes = SW_LINE_BYTES / ITEM_BYTES,
+    .tile_rows = ITEM_BYTES == 1 ? 16 : 8,
     .least_row_items = SW_LINE_BYTES / sizeof(LANE),
     .nanoseconds_per_item = NANOSECONDS_PER_BYTE * sizeof(LANE),
 };
 
-#undef WIDTH
 #undef IS_SIGNED
 #undef MOST_ROWS
-#undef STRIP_VECTORS
 #undef STORED
 #undef LANE

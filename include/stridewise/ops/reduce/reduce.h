@@ -1,8 +1,10 @@
 /* The reductions. */
 #pragma once
 
+#include "extreme.h"
 #include "stridewise/exec/runs.h"
 #include "sum.h"
+#include "variance.h"
 
 /* The reverse of sw_repeat_runs, for dense arrays of a sw_sum_type, in which each
  * repeated item is `inner` numbers. */

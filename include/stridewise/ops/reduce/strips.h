@@ -10,7 +10,27 @@ enum {
     ROW_PREFETCH_BYTES = 512,
     /* The lanes of 64 bits in a vector. */
     WIDE_LANE_COUNT = SW_VECTOR_BYTES / 8,
+    LINE_VECTORS = SW_LINE_BYTES / SW_VECTOR_BYTES,
 };
+
+/* Names for the templates, whose includer defines STORED, the sw_type of the items without its
+ * prefix, and LANE, the C type in which they are worked on. OWN(row) is row_F32 if STORED is F32.
+ */
+#define OWN(name) SW_JOIN(name, STORED)
+#define TYPE SW_JOIN(SW, STORED)
+#define LANES OWN(lanes)
+#define LANE_COUNT ((ptrdiff_t)(SW_VECTOR_BYTES / sizeof(LANE)))
+#define ITEM_BYTES                                                                                 \
+    (TYPE <= SW_U8                                         ? 1                                     \
+     : TYPE <= SW_U16 || TYPE == SW_F16 || TYPE == SW_BF16 ? 2                                     \
+     : TYPE <= SW_U32 || TYPE == SW_F32                    ? 4                                     \
+                                                           : 8)
+_Static_assert(SW_BOOL == 0 && SW_U8 == 2 && SW_U16 == 4 && SW_U32 == 6,
+               "ITEM_BYTES needs this order");
+/* The bytes of items that make a vector of lanes, and the vectors that a cache line of items makes.
+ */
+#define VECTOR_STEP (LANE_COUNT * ITEM_BYTES)
+#define STRIP_VECTORS (SW_LINE_BYTES / VECTOR_STEP)
 
 /* How far beyond an item to prefetch. No hardware prefetcher follows a walk in strips over short
  * rows, so there the same place in the next tile is asked for. */

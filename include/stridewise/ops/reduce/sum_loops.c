@@ -5,10 +5,13 @@
 /* A rough cost in cache, which decides only whether threads are worth starting. */
 #define NANOSECONDS_PER_BYTE 0.012
 
-#define OWN(name) SW_JOIN(name, STORED)
-#define TYPE SW_JOIN(SW, STORED)
-#define LANES OWN(lanes)
-#define LANE_COUNT ((ptrdiff_t)(SW_VECTOR_BYTES / sizeof(LANE)))
+enum {
+    /* So many rows of floats are added as a tree before their sum joins a compensated total. */
+    TREE_ROWS = 8,
+};
+
+/* The fields of a variance's state. */
+enum { PIVOT_FIELD, DEVIATIONS_FIELD, SQUARES_FIELD, SQUARES_ERROR_FIELD };
 
 #define STORED F32
 #define SUMS F32
@@ -93,5 +96,9 @@ SW_LOOPS_TABLE(sum) = {
                 [SW_BF16] = &reducer_BF16,
                 [SW_F32] = &reducer_F32,
                 [SW_F64] = &reducer_F64},
+    .variance = {[SW_F16] = &variance_reducer_F16,
+                 [SW_BF16] = &variance_reducer_BF16,
+                 [SW_F32] = &variance_reducer_F32,
+                 [SW_F64] = &variance_reducer_F64},
     .divide = {[SW_I64] = divide_I64, [SW_F32] = divide_F32, [SW_F64] = divide_F64},
 };
