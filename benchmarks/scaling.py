@@ -28,14 +28,15 @@ TARGETS = ((20e-3, 12, 16), (20e-3, 30, 64), (1e-3, 6, 16))
 # More threads may take this much longer than any smaller number.
 TOLERATED_SLOWDOWN = 1.05
 # An interrupt during any claim lengthens the whole call, so the best time counts. A case that
-# misses a target is measured again, up to this many times.
-MOST_ROUNDS = 4
+# misses a target is measured again, within these bounds.
+MOST_ROUNDS = 12
+MOST_SECONDS_PER_CASE = 3
 SECONDS_PER_TIMING = 0.004
 # Long enough for the workers to fall asleep.
 NAP_SECONDS = 0.002
-# A round trip passes about this many cache lines between two cores, one after another. Each
-# further member of a team is charged as one more such line.
-LINES_PER_ROUND_TRIP = 4
+# A round trip passes four cache lines between two cores, one after another. The caller passes as
+# many to each further member of a team, but a core has at least this many in flight at once.
+LINES_IN_FLIGHT = 8
 
 
 def measure_costs() -> dict[str, int]:
@@ -52,7 +53,7 @@ def measure_costs() -> dict[str, int]:
     wake = statistics.median_low(after_nap(True) for _ in range(25))
     return {
         "round_trip": round_trip,
-        "per_member": round_trip // LINES_PER_ROUND_TRIP,
+        "per_member": round_trip // LINES_IN_FLIGHT,
         "wake_call": wake_call,
         "wake_delay": max(0, wake - wake_call),
     }
@@ -93,6 +94,7 @@ def simulate(case: Case) -> Scaling:
     scaling, (call, turns) = Scaling(case), our_call(case)
     arguments = itertools.cycle(turns)
     call(*next(arguments))
+    last_round_by = time.perf_counter() + MOST_SECONDS_PER_CASE
     for _ in range(MOST_ROUNDS):
         for cores in CORES:
             sw.set_num_threads(cores)
@@ -102,7 +104,7 @@ def simulate(case: Case) -> Scaling:
                 call(*turn)
                 seconds = (_core.simulated_nanoseconds() - start) / 1e9
                 scaling.seconds[cores] = min(scaling.seconds[cores], seconds)
-        if not scaling.misses():
+        if not scaling.misses() or time.perf_counter() > last_round_by:
             break
     return scaling
 

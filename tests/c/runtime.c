@@ -23,7 +23,7 @@ static int count_wakes(int64_t job, int64_t period) {
 
 static void check_team_sizes(void) {
     CHECK(sw_useful_team(0, 64) == 1 && sw_useful_team(7 * MICROSECOND, 64) == 1);
-    CHECK(sw_useful_team(40 * MICROSECOND, 64) == 10 && sw_useful_team(1e300, 64) == 64);
+    CHECK(sw_useful_team(80 * MICROSECOND, 64) == 10 && sw_useful_team(1e300, 64) == 64);
 
     /* A rare short job wakes nobody. A loop of them does, though not at every turn. */
     CHECK(count_wakes(20 * MICROSECOND, 10 * MILLISECOND) == 0);
@@ -34,7 +34,7 @@ static void check_team_sizes(void) {
     sw_pacing pacing = {0};
     CHECK(sw_paced_team(&pacing, SECOND, 400 * MICROSECOND, 64, 1) == 6);
     CHECK(sw_paced_team(&pacing, SECOND + 100 * MICROSECOND, 400 * MICROSECOND, 64, 6) == 11);
-    CHECK(sw_paced_team(&pacing, 2 * SECOND, 40 * MICROSECOND, 10, 64) == 10);
+    CHECK(sw_paced_team(&pacing, 2 * SECOND, 80 * MICROSECOND, 64, 64) == 10);
     /* A long job wakes everybody, and leaves nothing for a later short one to spend. */
     CHECK(sw_paced_team(&pacing, 3 * (int64_t)SECOND, 1e300, 64, 1) == 64);
     CHECK(sw_paced_team(&pacing, 3 * (int64_t)SECOND + MILLISECOND, 40 * MICROSECOND, 10, 1) == 1);

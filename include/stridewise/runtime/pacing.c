@@ -1,5 +1,7 @@
 #include "pacing.h"
 
+#include <math.h>
+
 enum {
     MILLISECOND = 1000000,
     /* The backlog drains at this fraction of the speed of the clock. So it grows in a loop that
@@ -15,6 +17,13 @@ enum {
 
 #define LOAD(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define STORE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+
+/* A team of n takes work / n + cost * n, which is least when n is the root of work / cost. */
+int sw_useful_team(double nanoseconds, int threads) {
+    const double shares = nanoseconds / SW_LEAST_SHARE_NANOSECONDS;
+    const double best = fmin(shares, sqrt(nanoseconds / SW_NANOSECONDS_PER_MEMBER));
+    return (int)fmax(1, fmin(best, threads));
+}
 
 /* Each worker that is woken must be paid for with work: by one long job, or by many short ones. */
 int sw_paced_team(sw_pacing *pacing, int64_t now, double nanoseconds, int threads, int awake) {

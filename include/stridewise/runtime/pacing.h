@@ -10,6 +10,8 @@ enum {
     /* Handing a job to a spinning worker and collecting it costs a good part of this, so each
      * member of a team must get at least this much work. */
     SW_LEAST_SHARE_NANOSECONDS = 4000,
+    /* Each member of a team adds about this much to a call that has several phases. */
+    SW_NANOSECONDS_PER_MEMBER = 800,
     /* A worker takes some tens of microseconds to wake, and then spins for as long again. */
     SW_WORK_PER_WAKE_NANOSECONDS = 80000,
     /* The least time that an idle thread spins. It spans the gaps between calls in a loop. */
@@ -26,11 +28,8 @@ typedef struct {
     _Atomic int64_t backlog; /* recent work that sleeping workers could have helped with */
 } sw_pacing;
 
-/* The largest team that a job of this length can keep busy. */
-SW_INLINE int sw_useful_team(double nanoseconds, int threads) {
-    const double shares = nanoseconds / SW_LEAST_SHARE_NANOSECONDS;
-    return shares >= threads ? threads : shares >= 1 ? (int)shares : 1;
-}
+/* The best team for a job of this length, out of `threads` that are all awake. */
+int sw_useful_team(double nanoseconds, int threads);
 
 /* The team for a job, out of `threads`, when `awake` of them need no waking. */
 int sw_paced_team(sw_pacing *pacing, int64_t now, double nanoseconds, int threads, int awake);
