@@ -7,7 +7,7 @@ cdef extern from "stridewise/api.h" nogil:
     const char *sw_supported_isa(int level)
     void sw_dispatch_init(int level)
     enum: SW_MAX_THREADS
-    void sw_parallel_init(size_t stack_bytes)
+    void sw_workers_init(size_t stack_bytes)
     void sw_workers_dismiss()
     int sw_count_cpus()
     int sw_openmp_version()
@@ -79,7 +79,7 @@ def watch_for_data_loader():
 
 use_isa(os.environ.get("STRIDEWISE_ISA") or "avx512")
 sw_memory_init(_process.most_kept_bytes(), _process.huge_pages_wanted())
-sw_parallel_init(_process.worker_stack_bytes())
+sw_workers_init(_process.worker_stack_bytes())
 sw_set_threads(_process.default_threads(sw_count_cpus()))
 os.register_at_fork(before=dismiss_workers, after_in_child=watch_for_data_loader)
 if "multiprocessing" in sys.modules:

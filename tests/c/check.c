@@ -67,7 +67,7 @@ bool needs_another_attempt(sw_status status, const char *text, const char *file,
 
 int main(int count, char **arguments) {
     const int trials = count > 1 ? atoi(arguments[1]) : TRIALS;
-    sw_parallel_init(0);
+    sw_workers_init(0);
     sw_memory_init(16 * SW_LEAST_KEPT_BYTES, true);
     check_runtime();
 

@@ -8,7 +8,8 @@ static sw_team_costs costs;
 static int64_t time_saved;
 
 static struct member {
-    int64_t arrival, clock, sleep_at;
+    int64_t arrival, clock;
+    int64_t earned_until, sleep_at; /* it spins past what it has earned while a call goes on */
     sw_claim claim;
 } members[SW_MAX_THREADS];
 
@@ -28,6 +29,12 @@ int sw_simulated_awake(void) {
     for (int w = 1; w < SW_MAX_THREADS && members[w].sleep_at; w++)
         awake += members[w].sleep_at > now;
     return awake;
+}
+
+void sw_simulate_end_of_call(void) {
+    const int64_t now = sw_simulated_now();
+    for (int w = 1; w < SW_MAX_THREADS && members[w].sleep_at; w++)
+        members[w].sleep_at = sw_clamp(now, members[w].earned_until, members[w].sleep_at);
 }
 
 /* Sets each member's clock to the time at which it can take its first claim. */
@@ -68,9 +75,12 @@ void sw_simulate_team(sw_shares shares, sw_task *task, void *job) {
         member->clock += sw_now() - before;
         finish = sw_max(finish, member->clock);
     }
-    for (struct member *member = members + 1; member < members + shares.team; member++)
-        member->sleep_at = sw_spin_deadline(member->clock, member->clock - member->arrival,
-                                            sw_max(0, member->sleep_at - member->arrival));
+    for (struct member *member = members + 1; member < members + shares.team; member++) {
+        const int64_t unspent = sw_max(0, member->earned_until - member->arrival);
+        member->earned_until =
+            sw_spin_deadline(member->clock, member->clock - member->arrival, unspent);
+        member->sleep_at = member->clock + SW_MOST_SPIN_NANOSECONDS;
+    }
     time_saved = sw_now() - (finish + costs.round_trip / 2);
 }
 

@@ -24,6 +24,7 @@ bool sw_simulating(void);
 
 int64_t sw_simulated_now(void);
 int sw_simulated_awake(void);
+void sw_simulate_end_of_call(void);
 void sw_simulate_team(sw_shares shares, sw_task *task, void *job);
 
 /* For measuring the costs: the real time of an empty job on two threads, or -1 without a second

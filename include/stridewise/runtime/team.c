@@ -1,7 +1,6 @@
 #include "team.h"
 
 #include <fenv.h>
-#include <pthread.h>
 
 #include "borrowed.h"
 #include "pacing.h"
@@ -9,17 +8,10 @@
 #include "simulation.h"
 #include "system.h"
 
-static atomic_int process_threads = 1, callers;
+static atomic_int process_threads = 1;
 static _Thread_local int own_threads; /* 0 follows the process */
 static atomic_bool insisting;
 static sw_pacing pacing;
-
-static void forget_callers(void) { callers = 0; }
-
-void sw_parallel_init(size_t stack_bytes) {
-    sw_workers_init(stack_bytes);
-    pthread_atfork(NULL, NULL, forget_callers);
-}
 
 int sw_get_threads(void) {
     return (int)sw_min(own_threads ? own_threads : process_threads, sw_workers_limit());
@@ -38,13 +30,17 @@ void sw_set_threads_of_caller(int count) {
     if (count != sw_get_threads()) own_threads = (int)sw_clamp(count, 1, SW_MAX_THREADS);
 }
 
-void sw_count_callers(int change) { callers += change; }
+void sw_count_callers(int change) {
+    sw_workers_count_callers(change);
+    if (change < 0 && sw_simulating()) sw_simulate_end_of_call();
+}
+
 void sw_insist_on_teams(bool insist) { insisting = insist; }
 
 int sw_team_for(double nanoseconds) {
     if (insisting) return sw_get_threads();
     if (nanoseconds < 2 * SW_LEAST_SHARE_NANOSECONDS || sw_workers_held()) return 1;
-    const int threads = sw_get_threads() - (int)sw_max(0, callers - 1);
+    const int threads = sw_get_threads() - (int)sw_max(0, sw_workers_callers() - 1);
     if (threads <= 1) return 1;
     if (sw_borrowed_size())
         return sw_useful_team(nanoseconds, (int)sw_min(threads, sw_borrowed_size()));

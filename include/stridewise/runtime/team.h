@@ -16,9 +16,6 @@ int sw_team_for(double nanoseconds);
  * another thread, runs on the calling thread as worker 0. */
 void sw_parallel(int team, ptrdiff_t count, sw_task *task, void *job);
 
-/* Call this first. `stack_bytes` is as for sw_workers_init. */
-void sw_parallel_init(size_t stack_bytes);
-
 /* The most threads that a call from this thread may use. */
 int sw_get_threads(void);
 

@@ -13,6 +13,8 @@ enum {
     APART = 2 * SW_LINE_BYTES,
     /* A spinning thread looks at the clock, and offers its core, once in this many turns. */
     TURNS_PER_CHECK = 256,
+    /* A worker that spins for the sake of a call notices its end within this time. */
+    SPIN_EXTENSION_NANOSECONDS = 20000,
     /* A worker that takes this many times as long as the caller has probably lost its core. */
     MOST_UNEVEN_SHARE = 4,
     /* The host only starts the others and waits. */
@@ -34,7 +36,8 @@ static struct seat {
 
 static _Alignas(APART) atomic_bool held;
 static _Alignas(APART) atomic_int sleepers, granted = SW_MAX_THREADS;
-static atomic_uint threads = 1; /* 0 while the host is starting them */
+static _Alignas(APART) atomic_int callers;
+static _Alignas(APART) atomic_uint threads = 1; /* 0 while the host is starting them */
 static atomic_uint dismissed;
 static atomic_int caller_cpu;
 static sw_crowding crowding;
@@ -91,17 +94,28 @@ static bool change_state(struct seat *seat, unsigned from, unsigned to) {
     return atomic_compare_exchange_strong(&seat->state, &from, to);
 }
 
+/* Spins until `sleep_at`, and for longer while a call is going on, since its next phase is likely
+ * to need this worker again. */
+static bool is_invited_soon(struct seat *seat, int64_t idle_since, int64_t sleep_at) {
+    while (!spin_while(&seat->state, IDLE, sleep_at, true)) {
+        if (!callers || sleep_at >= idle_since + SW_MOST_SPIN_NANOSECONDS) return false;
+        sleep_at += SPIN_EXTENSION_NANOSECONDS;
+    }
+    return true;
+}
+
 /* A worker's whole life. */
 __attribute__((unused)) static void serve(int worker) {
     struct seat *seat = &seats[worker];
     sw_name_thread("stridewise");
-    for (int64_t sleep_at = sw_spin_deadline(sw_now(), 0, 0);;) {
-        if (!spin_while(&seat->state, IDLE, sleep_at, true)) {
+    for (int64_t idle_since = 0, sleep_at = 0;;) {
+        if (!is_invited_soon(seat, idle_since, sleep_at)) {
             sleep_until_woken(seat);
             /* The system often wakes a thread on the waker's CPU, where it would be no help. */
             const int cpu = sw_current_cpu();
             if (cpu >= 0 && cpu == caller_cpu) sw_leave_cpu(cpu);
-            sleep_at = sw_spin_deadline(sw_now(), 0, 0);
+            idle_since = sw_now();
+            sleep_at = sw_spin_deadline(idle_since, 0, 0);
         }
         if (!change_state(seat, INVITED, WORKING)) continue;
         const int64_t start = sw_now();
@@ -110,8 +124,8 @@ __attribute__((unused)) static void serve(int worker) {
         if (work) work(seat->job, worker);
         if (atomic_exchange(&seat->state, IDLE) == AWAITED) sw_wake(&seat->state);
         if (!work) return;
-        const int64_t end = sw_now();
-        sleep_at = sw_spin_deadline(end, end - start, sleep_at - start);
+        idle_since = sw_now();
+        sleep_at = sw_spin_deadline(idle_since, idle_since - start, sw_max(0, sleep_at - start));
     }
 }
 
@@ -235,6 +249,9 @@ bool sw_workers_held(void) { return held; }
 const sw_crowding *sw_workers_crowding(void) { return &crowding; }
 int sw_workers_awake(void) { return (int)sw_max(1, (int)threads - sleepers); }
 
+int sw_workers_callers(void) { return callers; }
+void sw_workers_count_callers(int change) { callers += change; }
+
 int sw_workers_limit(void) { return (int)sw_min(thread_limit, granted); }
 void sw_workers_forget_refusal(void) { granted = SW_MAX_THREADS; }
 
@@ -243,6 +260,7 @@ static void forget_workers(void) {
     if (threads != 1 || held) memset(seats, 0, sizeof seats);
     threads = 1;
     sleepers = 0;
+    callers = 0;
     dismissed = false;
     held = false;
 }

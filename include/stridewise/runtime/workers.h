@@ -17,7 +17,7 @@ enum {
     SW_WAKE_FAN_OUT = 4,
 };
 
-/* `stack_bytes` is the stack that OpenMP has been told to give a thread, or 0 for the default. */
+/* Call this first, with the stack size that OpenMP has been told to give a thread, or 0. */
 void sw_workers_init(size_t stack_bytes);
 
 /* OpenMP's release date as yyyymm, or 0 in a build without it. */
@@ -32,6 +32,10 @@ void sw_workers_forget_refusal(void);
 
 /* How many threads could start on a job without being woken. */
 int sw_workers_awake(void);
+
+/* The threads that are inside a call, whether or not they use the workers. */
+int sw_workers_callers(void);
+void sw_workers_count_callers(int change);
 
 /* What the threads have seen of other programs on their cores. */
 const sw_crowding *sw_workers_crowding(void);
