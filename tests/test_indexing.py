@@ -195,12 +195,12 @@ def test_a_number_that_the_sample_misses(dtype):
         sw.bincount(x)
 
 
-@pytest.mark.parametrize("length", [1, 300, 300_000])
-@pytest.mark.parametrize("threads", [2, 9])
+@pytest.mark.parametrize("length", [1, 400_000])
+@pytest.mark.parametrize("threads", [2, 16])
 def test_scatters_on_any_team(length, threads):
-    """Nine threads sort the pairs by owner, here in more than one round."""
+    """Sixteen threads sort the pairs by owner, here in more than one round."""
     rng = np.random.default_rng(0)
-    indices, values = rng.integers(length, size=700_001), rng.standard_normal(700_001)
+    indices, values = rng.integers(length, size=1_100_001), rng.standard_normal(1_100_001)
     sums = everywhere(lambda: sw.bincount(indices, values, length), threads)
     np.testing.assert_allclose(sums, np.bincount(indices, values, length), atol=1e-9)
     got, expected = np.zeros(length), np.zeros(length)
@@ -219,7 +219,7 @@ def test_cells_longer_than_a_batch():
     assert_same(sums, np.array([a[1], a[0] + a[2], 0 * a[0]], "f8"))
 
 
-@pytest.mark.parametrize("threads", [1, 9])
+@pytest.mark.parametrize("threads", [1, 16])
 def test_indices_that_change_meanwhile_stay_in_bounds(threads):
     indices, memory = np.zeros(50_000, int), np.zeros(3000)
     a, done = memory[1000:2000], threading.Event()

@@ -2,15 +2,17 @@
 
 __all__ += ["repeat", "repeat_grad"]
 
-cdef extern from "stridewise/api.h" nogil:
-    ctypedef struct sw_runs:
+cdef extern from "stridewise/ops/copy/repeat.h" nogil:
+    ctypedef struct sw_tally:
         Py_ssize_t total
-    sw_status sw_runs_init(sw_runs *runs, const int64_t *lengths, Py_ssize_t count)
-    void sw_runs_free(sw_runs *runs)
-    void sw_repeat_runs(char *dst, const char *src, Py_ssize_t rows, Py_ssize_t width,
-                        const sw_runs *runs)
-    void sw_sum_runs(char *dst, const char *src, sw_type type, Py_ssize_t rows, Py_ssize_t inner,
-                     const sw_runs *runs)
+    ctypedef struct sw_repeats:
+        sw_tally tally
+    sw_status sw_repeats_init(sw_repeats *repeats, const int64_t *counts, Py_ssize_t items)
+    void sw_tally_free(sw_tally *tally)
+    void sw_repeat(char *dst, const char *src, Py_ssize_t rows, Py_ssize_t width,
+                   const sw_repeats *repeats)
+    sw_status sw_sum_copies(char *dst, const char *src, sw_type type, Py_ssize_t rows,
+                            Py_ssize_t inner, const sw_repeats *repeats)
 
 
 @cython.final
@@ -22,16 +24,16 @@ cdef class Repeats:
     cdef tuple x_shape, shape
     cdef Py_ssize_t count  # the one count for all items, unless there are `counts`
     cdef cnp.ndarray counts
-    cdef sw_runs runs
+    cdef sw_repeats tallied
 
     def __dealloc__(self):
-        sw_runs_free(&self.runs)
+        sw_tally_free(&self.tallied.tally)
 
     cdef int measure(self) except -1:
-        cdef const int64_t *lengths = <int64_t *>cnp.PyArray_DATA(self.counts)
-        cdef Py_ssize_t count = self.counts.shape[0]
-        cdef PyThreadState *state = release_gil(count)
-        status = sw_runs_init(&self.runs, lengths, count)
+        cdef const int64_t *counts = <int64_t *>cnp.PyArray_DATA(self.counts)
+        cdef Py_ssize_t items = self.counts.shape[0]
+        cdef PyThreadState *state = release_gil(items)
+        status = sw_repeats_init(&self.tallied, counts, items)
         retake_gil(state)
         return check(status)
 
@@ -67,7 +69,7 @@ cdef Repeats as_repeats(value, tuple x_shape, axis):
             shapes.require_counts(shape_of(counts), x_shape[repeats.axis])
             repeats.counts = dense(counts, DTYPES[<int>SW_I64])
             repeats.measure()
-            repeats.shape = shapes.with_size(x_shape, repeats.axis, repeats.runs.total)
+            repeats.shape = shapes.with_size(x_shape, repeats.axis, repeats.tallied.tally.total)
             return repeats
         value = int(counts.item())
     repeats.shape = shapes.repeated(x_shape, value, repeats.axis)
@@ -86,8 +88,8 @@ cdef int repeat_each(cnp.ndarray result, cnp.ndarray x, Repeats repeats) except 
     cdef Py_ssize_t rows, inner
     rows, inner = repeats.around_axis(x)
     cdef PyThreadState *state = release_gil(sw_items(&written))
-    sw_repeat_runs(cnp.PyArray_BYTES(target), cnp.PyArray_BYTES(x), rows, inner * written.width,
-                   &repeats.runs)
+    sw_repeat(cnp.PyArray_BYTES(target), cnp.PyArray_BYTES(x), rows, inner * written.width,
+              &repeats.tallied)
     retake_gil(state)
     deliver(target, result)
     return 0
@@ -133,8 +135,10 @@ cdef int sum_each(cnp.ndarray result, cnp.ndarray grad, Repeats repeats) except 
     cdef Py_ssize_t rows, inner
     rows, inner = repeats.around_axis(grad)
     cdef PyThreadState *state = release_gil(cnp.PyArray_SIZE(grad))
-    sw_sum_runs(cnp.PyArray_BYTES(sums), cnp.PyArray_BYTES(grad), kind, rows, inner, &repeats.runs)
+    status = sw_sum_copies(cnp.PyArray_BYTES(sums), cnp.PyArray_BYTES(grad), kind, rows, inner,
+                           &repeats.tallied)
     retake_gil(state)
+    check(status)
     cdef sw_array to, source
     if sums is not result:
         describe(&to, result)

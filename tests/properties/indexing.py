@@ -64,7 +64,7 @@ def updated(rng, start, update):
         assert update(a) is None
         return a
 
-    return everywhere(call, pick(rng, [2, 3, 5, 9]), any_nan=True)
+    return everywhere(call, pick(rng, [2, 3, 5, 16]), any_nan=True)
 
 
 def take(rng, most):
@@ -153,7 +153,7 @@ def bincount(rng, most):
     weights = None
     if rng.random() < 0.5:  # small whole numbers, whose sums are exact in any order
         weights = arrays.laid_out(rng, rng.integers(0, 100, count).astype(pick(rng, NUMERIC)))
-    got = everywhere(lambda: sw.bincount(x, weights, minlength), pick(rng, [2, 3, 9]))
+    got = everywhere(lambda: sw.bincount(x, weights, minlength), pick(rng, [2, 3, 16]))
     plain = None if weights is None else weights.astype("f8")
     assert_same(got, np.bincount(x.astype("i8"), plain, minlength))
 
@@ -181,7 +181,7 @@ def bad_indices(rng, most):
             call()
         assert items.all() and not a.any()
 
-    everywhere(refused, pick(rng, [2, 9]))
+    everywhere(refused, pick(rng, [2, 16]))
 
 
 def sort_gradients(rng, most):
@@ -196,7 +196,7 @@ def sort_gradients(rng, most):
         lambda: (
             sw.argsort_grad(grad, given, axis) if whole else sw.top_k_grad(grad, given, shape, axis)
         ),
-        pick(rng, [2, 3, 5, 9]),
+        pick(rng, [2, 3, 5, 16]),
     )
     assert_same(got, reference.scatter(grad, indices, shape, axis))
 

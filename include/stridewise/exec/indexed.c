@@ -26,7 +26,7 @@ enum {
     LEAST_BLOCK_SHIFT = 7,
     MOST_BLOCK_SHIFT = 12,
     /* So many scans of the indices cost more than sorting the pairs by owner does. */
-    LEAST_PARTITIONED_OWNERS = 8,
+    LEAST_PARTITIONED_OWNERS = 16,
 };
 
 /* A pair that takes less time than this is written as soon as its owner can be found. */
@@ -51,7 +51,7 @@ sw_status sw_read_by_index(const sw_indexed_call *call) {
     sw_walk_plan(plan, indexing, &indexing->items);
     if (!plan->items) return SW_OK;
     const int team = sw_team_for(sw_walk_nanoseconds(plan, indexing));
-    sw_walk_init(&job.walk, call);
+    sw_walk_init(&job.walk, call, 1);
     /* A gather is taken to read as much of the table as it writes. */
     sw_array read;
     sw_view_like(&read, &indexing->table, indexing->table.data);
@@ -126,7 +126,7 @@ static void write_parts(write_job *job, ptrdiff_t begin, ptrdiff_t end, const sw
     for (int o = 0; o < SW_WALK_OPERANDS; o++) plan->data[o] += first * lanes->stride[o];
     if (job->fills) fill_table(job->call, plan);
 
-    sw_walk_init(&walk, job->call);
+    sw_walk_init(&walk, job->call, job->owners);
     if (!sw_walk_tiles(&walk, 0, walk.tiling.count, owned)) job->bad_index = true;
 }
 

@@ -103,7 +103,7 @@ bool sw_write_partitioned(const sw_indexed_call *call, const sw_plan *plan, int 
     job.cell_bytes = sw_walk_cell(plan, call->indexing) * width;
     if (job.cell_bytes > MOST_CELL_BYTES) return false;
     job.walk.tiling.plan = *plan;
-    sw_walk_init(&job.walk, call);
+    sw_walk_init(&job.walk, call, 1);
     job.buckets = (ptrdiff_t)team * BUCKETS_PER_THREAD;
     job.shift = shift;
     atomic_init(&job.bad_index, false);

@@ -63,12 +63,12 @@ static bool breaks_density(const sw_axis *inner, const sw_axis *outer) {
            outer->stride[INDICES] != inner->size * inner->stride[INDICES];
 }
 
-static void cut_tiles(sw_walk *walk) {
+static void cut_tiles(sw_walk *walk, ptrdiff_t owners) {
     const sw_indexing *indexing = walk->call->indexing;
     const sw_plan *plan = &walk->tiling.plan;
     const ptrdiff_t cell = sw_walk_cell(plan, indexing);
     const ptrdiff_t most_items =
-        walk->converts ? SW_CONVERTED_ITEMS : MOST_BATCH_BYTES / indexing->items.width;
+        walk->converts ? SW_CONVERTED_ITEMS : owners * MOST_BATCH_BYTES / indexing->items.width;
     const ptrdiff_t room = sw_max(1, sw_min(most_items, sw_min(cell, most_items) * SW_BATCH_PAIRS));
     int last = 0;
     ptrdiff_t inside = 1;
@@ -126,16 +126,17 @@ static void plan_prefetching(sw_walk *walk) {
     walk->sweep_lead = walk->swept_bytes + lane_bytes + sw_max(lane_bytes, SW_PREFETCH_BYTES);
 }
 
-void sw_walk_init(sw_walk *walk, const sw_indexed_call *call) {
+void sw_walk_init(sw_walk *walk, const sw_indexed_call *call, ptrdiff_t owners) {
     const sw_indexing *indexing = call->indexing;
     const sw_array *indexed = &indexing->indexed, *items = &indexing->items;
     walk->call = call;
+    walk->owners = owners;
     walk->rule = (sw_index_rule){sw_items(indexed), indexed->rank == 1 ? indexed->strides[0] : 1,
                                  indexing->mode, indexing->indices.type == SW_U64};
     walk->converts =
         call->item_type != SW_OPAQUE && (items->type != call->item_type || items->swapped);
     walk->stream = false;
-    cut_tiles(walk);
+    cut_tiles(walk, owners);
     plan_prefetching(walk);
     const ptrdiff_t cell = walk->has_cells ? walk->tiling.plan.axis[0].size : 1;
     walk->pattern[TABLE] = lay_pattern(walk, TABLE, 0);
@@ -243,15 +244,17 @@ void sw_cursor_convert(sw_cursor *cursor, sw_index_batch *batch) {
     batch->cell_bytes = cell * sw_width(call->item_type);
 }
 
-/* Guesses where an operand will be some tiles on, from the way that it moved since `before`. A
- * batch has the pairs of only one of the `owners`, but must look ahead for those of all. */
-static sw_lookahead look_ahead(const sw_cursor *cursor, int operand, const char *before,
-                               ptrdiff_t owners) {
+/* Guesses where an operand will be some tiles on, from the way that it moved since `before`. */
+static sw_lookahead look_ahead(const sw_cursor *cursor, int operand, const char *before) {
     const sw_walk *walk = cursor->walk;
     const char *now = cursor->tile.data[operand];
-    const ptrdiff_t step = walk->tiling.plan.axis[walk->has_cells].stride[operand];
-    return (sw_lookahead){
-        (const char *)((uintptr_t)now + (uintptr_t)(TILES_AHEAD * (now - before))), step * owners};
+    const char *later = (const char *)((uintptr_t)now + (uintptr_t)(TILES_AHEAD * (now - before)));
+    /* A batch has the pairs of only one owner, but must look ahead for those of all. If that would
+     * take longer steps than a loop can, the lines are asked for here. */
+    const ptrdiff_t stride = walk->tiling.plan.axis[walk->has_cells].stride[operand];
+    if (!walk->has_cells && stride <= 8 && stride * walk->owners > SW_MOST_LOOKAHEAD_STEP)
+        sw_prefetch_range(later, 0, cursor->tile.cols * stride);
+    return (sw_lookahead){later, stride * walk->owners};
 }
 
 /* Prefetches the table from where the last call stopped, but at most two tiles' worth at once. */
@@ -272,7 +275,6 @@ bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw
     sw_offsets places[2], item_offsets[2];
     sw_index_batch batches[2] = {{.looks_ahead = walk->looks_ahead, .stream = walk->stream}};
     batches[1] = batches[0];
-    const ptrdiff_t owners = owned ? ((ptrdiff_t)1 << 32) / (owned->last - owned->first) : 1;
     uintptr_t swept = 0;
     bool has_next = true;
     for (int turn = 0; has_next; turn ^= 1) {
@@ -290,8 +292,8 @@ bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw
         if (walk->prefetches_places && has_next) batch->upcoming = next->pairs;
         else batch->upcoming.count = 0;
         if (walk->looks_ahead) {
-            batch->indices_ahead = look_ahead(&cursor, INDICES, indices, owners);
-            batch->items_ahead = look_ahead(&cursor, ITEMS, items, owners);
+            batch->indices_ahead = look_ahead(&cursor, INDICES, indices);
+            batch->items_ahead = look_ahead(&cursor, ITEMS, items);
         }
         sw_cursor_convert(&cursor, batch);
         walk->call->loop(batch);
@@ -341,7 +343,7 @@ void sw_index_bounds(int64_t bounds[2], const sw_array *indices) {
     atomic_init(&job.lowest, INT64_MAX);
     atomic_init(&job.highest, INT64_MIN);
     sw_walk_plan(&job.walk.tiling.plan, &indexing, &indexing.indices);
-    sw_walk_init(&job.walk, &call);
+    sw_walk_init(&job.walk, &call, 1);
     const double bytes = (double)job.walk.tiling.plan.items * sizeof(int64_t);
     sw_parallel(sw_team_for(bytes * SW_WALK_NANOSECONDS_PER_BYTE), job.walk.tiling.count,
                 bound_tiles, &job);

@@ -25,6 +25,7 @@ typedef struct {
     const sw_indexed_call *call;
     sw_tiling tiling;
     sw_index_rule rule;
+    ptrdiff_t owners;
     bool has_cells; /* the plan's first axis lies within a cell */
     bool converts, stream;
     bool prefetches_places, looks_ahead;
@@ -61,8 +62,9 @@ ptrdiff_t sw_walk_cell(const sw_plan *plan, const sw_indexing *indexing);
 /* Roughly how long one thread takes over the plan. */
 double sw_walk_nanoseconds(const sw_plan *plan, const sw_indexing *indexing);
 
-/* Cuts `walk->tiling.plan`, which the caller has filled in and which is not empty, into tiles. */
-void sw_walk_init(sw_walk *walk, const sw_indexed_call *call);
+/* Cuts `walk->tiling.plan`, which the caller has filled in and which is not empty, into tiles. Each
+ * thread that walks them will keep about one pair in `owners`. */
+void sw_walk_init(sw_walk *walk, const sw_indexed_call *call, ptrdiff_t owners);
 
 void sw_cursor_init(sw_cursor *cursor, const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end);
 

@@ -32,6 +32,9 @@ typedef struct {
     ptrdiff_t step;
 } sw_lookahead;
 
+/* With a longer step, a loop asks for only some of the lines. */
+enum { SW_MOST_LOOKAHEAD_STEP = 16 };
+
 /* While a loop waits for scattered places, the hardware stops fetching even the arrays that are
  * read in order. So a loop prefetches all that later batches will need, a little with each pair. */
 typedef struct {

@@ -7,8 +7,8 @@
 enum {
     /* Beyond this much of a cell, the hardware has noticed that we read it from end to end. */
     MOST_PREFETCHED_BYTES = 4096,
-    /* Short cells are visited in groups of this many, which span about a line of a dense array. */
-    GROUP = 4,
+    /* Short cells are visited in groups of this many; each group looks ahead once. */
+    GROUP = SW_LINE_BYTES / SW_MOST_LOOKAHEAD_STEP,
     MOST_SHORT_BYTES = 32,
 };
 
