@@ -117,7 +117,11 @@ bool sw_write_partitioned(const sw_indexed_call *call, const sw_plan *plan, int 
     job.places = job.starts + starts;
     job.cells = (char *)(job.places + slots);
 
-    sw_partition_call partition = {0, job.buckets + 1, team, classify, copy_pairs, &job};
+    sw_partition_call partition = {.buckets = job.buckets + 1,
+                                   .team = team,
+                                   .classify = classify,
+                                   .scatter = copy_pairs,
+                                   .context = &job};
     for (job.first_tile = 0; job.first_tile < tiles; job.first_tile += round) {
         partition.items = sw_min(round, tiles - job.first_tile) * SLOTS_PER_TILE;
         if (sw_partition(&partition, job.starts) != SW_OK) {
