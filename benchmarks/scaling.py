@@ -109,12 +109,45 @@ def simulate(case: Case) -> Scaling:
     return scaling
 
 
+def explain(case: Case, cores: int) -> None:
+    """Prints the phases of the quickest of several calls, and the serial time around them."""
+    call, turns = our_call(case)
+    sw.set_num_threads(cores)
+
+    def record() -> tuple[int, int, list[dict[str, int]]]:
+        _core.take_simulated_phases()
+        start = _core.simulated_nanoseconds()
+        call(*turns[0])
+        return _core.simulated_nanoseconds() - start, start, _core.take_simulated_phases()
+
+    total, start, phases = min([record() for _ in range(MOST_ROUNDS)], key=lambda run: run[0])
+    print(f"\n{case}: {total / 1e3:.0f} µs on {cores} cores")
+    print("serial before    phase     work  longest claim   claims  members    woken")
+    end = start
+    for phase in phases:
+        times = (
+            phase["start"] - end,
+            phase["end"] - phase["start"],
+            phase["work"],
+            phase["longest_claim"],
+        )
+        counts = (phase["claims"], phase["members"], phase["woken"])
+        print(
+            "{:13.0f}{:9.0f}{:9.0f}{:15.0f}{:9}{:9}{:9}".format(*(t / 1e3 for t in times), *counts)
+        )
+        end = phase["end"]
+    print(f"{(start + total - end) / 1e3:13.0f}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--module", nargs="+", choices=MODULES, default=list(MODULES))
     parser.add_argument("--match", default="", help="only cases that match this expression")
     parser.add_argument("--items", nargs="+", type=float, default=SIZES, help="sizes of the cases")
     parser.add_argument("--worst", type=int, default=20, help="how many cases to print at least")
+    parser.add_argument(
+        "--explain", type=int, metavar="CORES", help="print the phases of each call"
+    )
     options = parser.parse_args()
     cases = [
         case
@@ -129,6 +162,10 @@ def main() -> int:
     costs = measure_costs()
     print("costs in ns:", ", ".join(f"{name} {cost}" for name, cost in costs.items()))
     _core.simulate(costs)
+    if options.explain:
+        for case in cases:
+            explain(case, options.explain)
+        return 0
     results = sorted(map(simulate, cases), key=lambda result: min(result.margins().values()))
     missed = sum(bool(result.misses()) for result in results)
     print("Milliseconds on one thread, and the simulated speed-up on so many cores, worst first:")

@@ -24,6 +24,9 @@ cdef extern from "stridewise/runtime/borrowed.h" nogil:
 cdef extern from "stridewise/runtime/simulation.h" nogil:
     ctypedef struct sw_team_costs:
         int64_t round_trip, per_member, wake_call, wake_delay
+    ctypedef struct sw_phase:
+        int64_t start, end, work, longest_claim, claims, members, woken
+    int sw_take_phases(const sw_phase **phases)
     void sw_simulate(const sw_team_costs *costs)
     int64_t sw_simulated_now()
     int64_t sw_time_empty_job(bint waits)
@@ -57,6 +60,12 @@ def simulate(costs):
     if costs is not None:
         given = costs
     sw_simulate(NULL if costs is None else &given)
+
+
+def take_simulated_phases():
+    cdef const sw_phase *phases
+    cdef int count = sw_take_phases(&phases)
+    return [<sw_phase>phases[i] for i in range(count)]
 
 
 def simulated_nanoseconds():

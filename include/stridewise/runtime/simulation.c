@@ -6,6 +6,8 @@
 static bool simulating;
 static sw_team_costs costs;
 static int64_t time_saved;
+static sw_phase recorded[SW_MOST_RECORDED_PHASES];
+static int recorded_count;
 
 static struct member {
     int64_t arrival, clock;
@@ -18,6 +20,13 @@ void sw_simulate(const sw_team_costs *given) {
     if (given) costs = *given;
     time_saved = 0;
     memset(members, 0, sizeof members);
+}
+
+int sw_take_phases(const sw_phase **phases) {
+    const int count = recorded_count;
+    recorded_count = 0;
+    *phases = recorded;
+    return count;
 }
 
 bool sw_simulating(void) { return simulating; }
@@ -38,7 +47,8 @@ void sw_simulate_end_of_call(void) {
 }
 
 /* Sets each member's clock to the time at which it can take its first claim. */
-static void assemble(int team, int64_t start) {
+static sw_phase assemble(int team, int64_t start) {
+    sw_phase phase = {start, .members = team};
     const int64_t invited = start + costs.per_member * (team - 1);
     for (int w = 0; w < team; w++) {
         struct member *member = &members[w];
@@ -48,12 +58,14 @@ static void assemble(int team, int64_t start) {
             member->clock = invited + costs.round_trip / 2;
         } else {
             struct member *waker = &members[(w - 1) / SW_WAKE_FAN_OUT];
+            phase.woken++;
             waker->clock += costs.wake_call;
             member->clock = waker->clock + costs.wake_delay;
         }
         member->arrival = member->clock;
         member->claim = (sw_claim){.owner = w};
     }
+    return phase;
 }
 
 static int earliest_member(int team) {
@@ -64,16 +76,19 @@ static int earliest_member(int team) {
 }
 
 void sw_simulate_team(sw_shares shares, sw_task *task, void *job) {
-    assemble(shares.team, sw_simulated_now());
-    int64_t finish = 0;
+    sw_phase phase = assemble(shares.team, sw_simulated_now());
     for (;;) {
         const int w = earliest_member(shares.team);
         struct member *member = &members[w];
         if (!sw_claim_next(&shares, &member->claim)) break;
         const int64_t before = sw_now();
         task(job, member->claim.begin, member->claim.end, w);
-        member->clock += sw_now() - before;
-        finish = sw_max(finish, member->clock);
+        const int64_t time = sw_now() - before;
+        member->clock += time;
+        phase.end = sw_max(phase.end, member->clock + costs.round_trip / 2);
+        phase.work += time;
+        phase.longest_claim = sw_max(phase.longest_claim, time);
+        phase.claims++;
     }
     for (struct member *member = members + 1; member < members + shares.team; member++) {
         const int64_t unspent = sw_max(0, member->earned_until - member->arrival);
@@ -81,7 +96,8 @@ void sw_simulate_team(sw_shares shares, sw_task *task, void *job) {
             sw_spin_deadline(member->clock, member->clock - member->arrival, unspent);
         member->sleep_at = member->clock + SW_MOST_SPIN_NANOSECONDS;
     }
-    time_saved = sw_now() - (finish + costs.round_trip / 2);
+    if (recorded_count < SW_MOST_RECORDED_PHASES) recorded[recorded_count++] = phase;
+    time_saved = sw_now() - phase.end;
 }
 
 static void do_nothing(void *job, int worker) {}

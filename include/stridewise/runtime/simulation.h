@@ -18,8 +18,19 @@ typedef struct {
     int64_t wake_delay; /* the time after that until the worker runs */
 } sw_team_costs;
 
+/* What a team did. The times are simulated, except for `work`, which is the sum of all claims. */
+typedef struct {
+    int64_t start, end, work, longest_claim, claims, members, woken;
+} sw_phase;
+
+enum { SW_MOST_RECORDED_PHASES = 256 };
+
 /* NULL ends the simulation. */
 void sw_simulate(const sw_team_costs *costs);
+
+/* Returns the number of phases since it was last called, and points to the first of them. */
+int sw_take_phases(const sw_phase **phases);
+
 bool sw_simulating(void);
 
 int64_t sw_simulated_now(void);
