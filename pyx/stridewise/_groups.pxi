@@ -1,1 +1,251 @@
-# Ranks and unique values.
+# Groups of equal items: their values, and their ranks.
+
+from stridewise import _grouping
+
+__all__ += ["rankdata", "unique"]
+
+cdef extern from "stridewise/api.h" nogil:
+    ctypedef struct sw_records:
+        Py_ssize_t count
+    ctypedef struct sw_groups:
+        bint wants_firsts
+        bint wants_counts
+        int64_t *inverse
+        Py_ssize_t count
+        int64_t *firsts
+        int64_t *counts
+    ctypedef struct sw_ties:
+        Py_ssize_t groups "tally.total"
+    ctypedef enum sw_rank_method:
+        SW_AVERAGE, SW_LOWEST, SW_HIGHEST, SW_DENSE, SW_ORDINAL
+    void sw_records_init(sw_records *records, const sw_key *key)
+    bint sw_group_by_table(sw_groups *groups, const sw_records *records)
+    sw_status sw_group_by_sort(sw_groups *groups, const sw_records *records)
+    void sw_groups_free(sw_groups *groups)
+    sw_status sw_ties_init(sw_ties *ties, const sw_records *records, const int64_t *order,
+                           Py_ssize_t count)
+    void sw_ties_free(sw_ties *ties)
+    void sw_list_groups(const sw_ties *ties, void *firsts, int64_t *counts, int64_t *inverse)
+    sw_status sw_rank(const sw_array *ranks, const sw_array *items, int axis,
+                      sw_rank_method method, bint omits_nans, bint *met_nan)
+
+cdef dict RANK_METHODS = {
+    "average": SW_AVERAGE, "min": SW_LOWEST, "max": SW_HIGHEST, "dense": SW_DENSE,
+    "ordinal": SW_ORDINAL,
+}
+
+
+cdef inline cnp.ndarray new_integers(Py_ssize_t count, bint is_wanted=True):
+    return new_array(DTYPES[<int>SW_I64], &count, 1) if is_wanted else None
+
+
+cdef inline int64_t *integers_of(cnp.ndarray array) noexcept:
+    return NULL if array is None else <int64_t *>cnp.PyArray_DATA(array)
+
+
+cdef cnp.ndarray copy_of_integers(const int64_t *integers, Py_ssize_t count):
+    borrowed = cnp.PyArray_SimpleNewFromData(1, <cnp.npy_intp *>&count, cnp.NPY_INT64,
+                                             <void *>integers)
+    return dense_copy(borrowed, DTYPES[<int>SW_I64])
+
+
+cdef cnp.ndarray as_records(cnp.ndarray x):
+    """Keys that the kernels can read, which are ordered and tied as the items or rows of `x`."""
+    if x.ndim > 1 and not x.shape[1] or not cnp.PyArray_ITEMSIZE(x):
+        return np.zeros(x.shape[0], np.uint8)
+    cdef sw_column_kind kind = kind_of_key(x.descr)
+    if kind == SW_UTF8_STRINGS and x.ndim > 1:
+        return find_groups(x.ravel(), False, True, False)[2].reshape(shape_of(x))
+    if kind != SW_NUMBERS:
+        return x if x.ndim == 1 else dense(x, x.descr)
+    if type_of(x.descr) == SW_OPAQUE:
+        x = _grouping.kernel_keys(x)
+    return dense(x, x.descr if cnp.PyArray_ISNOTSWAPPED(x) else x.dtype.newbyteorder("="))
+
+
+cdef tuple group_by_sorting_values(cnp.ndarray x, bint wants_counts):
+    """The different numbers of `x`, which has one axis, and perhaps their counts."""
+    cdef cnp.ndarray ordered = new_array(x.descr, <Py_ssize_t *>x.shape, 1), values, counts
+    order_rows(ordered, None, x, 0, False, False)
+    cdef sw_key key
+    cdef sw_records records
+    cdef sw_ties ties
+    memset(&key, 0, sizeof(key))
+    describe(&key.array, ordered)
+    cdef PyThreadState *state = release_gil(x.shape[0])
+    sw_records_init(&records, &key)
+    status = sw_ties_init(&ties, &records, NULL, records.count)
+    retake_gil(state)
+    cdef void *to_values = NULL
+    cdef int64_t *to_counts
+    try:
+        check(status)
+        values, counts = ordered, new_integers(ties.groups, wants_counts)
+        if ties.groups < records.count:
+            values = new_array(x.descr, &ties.groups, 1)
+            to_values = cnp.PyArray_DATA(values)
+        to_counts = integers_of(counts)
+        if to_values or to_counts:
+            state = release_gil(records.count)
+            sw_list_groups(&ties, to_values, to_counts, NULL)
+            retake_gil(state)
+    finally:
+        sw_ties_free(&ties)
+    return values, counts
+
+
+cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint wants_counts):
+    """The results of `unique` for the items of one axis, or the rows of two, with NaN equal.
+
+    Those that are not wanted may be None.
+    """
+    cdef cnp.ndarray keys = as_records(x), inverse = new_integers(x.shape[0], wants_inverse)
+    cdef Keys table = Keys(1)
+    table.append(keys, 0, False, False)
+    cdef bint can_sort_values = (
+        x.ndim == 1 and type_of(x.descr) != SW_OPAQUE and not wants_index and not wants_inverse
+    )
+    cdef sw_groups groups = sw_groups(not can_sort_values, wants_counts, integers_of(inverse), 0,
+                                      NULL, NULL)
+    cdef sw_records records
+    cdef sw_status status = SW_OK
+    cdef PyThreadState *state = release_gil(cnp.PyArray_SIZE(keys))
+    NpyString_acquire_allocators(1, table.dtypes, table.allocators)
+    sw_records_init(&records, table.keys)
+    cdef bint is_tabled = sw_group_by_table(&groups, &records)
+    if not is_tabled and not can_sort_values:
+        status = sw_group_by_sort(&groups, &records)
+    NpyString_release_allocators(1, table.allocators)
+    retake_gil(state)
+    if not is_tabled and can_sort_values:
+        values, counts = group_by_sorting_values(keys, wants_counts)
+        return dense(values, x.descr), None, None, counts
+    try:
+        check(status)
+        firsts = copy_of_integers(groups.firsts, groups.count)
+        counts = copy_of_integers(groups.counts, groups.count) if wants_counts else None
+    finally:
+        sw_groups_free(&groups)
+    if table.sources.met_unordered_null and records.count > 1:
+        raise ValueError("Cannot compare null that is not a nan-like value")
+    return take(x, firsts, 0), firsts, inverse, counts
+
+
+def unique(ar, return_index=False, return_inverse=False, return_counts=False, axis=None, *,
+           equal_nan=True, sorted=True):
+    """The different items of an array, in ascending order. Each is its first occurrence.
+
+    Parameters
+    ----------
+    ar : array_like
+        Numbers, times, strings, or anything else that NumPy can sort.
+    return_index : bool
+        Whether to give the index of each value's first occurrence too.
+    return_inverse : bool
+        Whether to give, for each item of `ar`, the index of its value too.
+    return_counts : bool
+        Whether to give the number of times that each value occurs too.
+    axis : int or None
+        With an axis, the slices along it are compared as wholes, by their items in C order. With
+        None, `ar` is flattened.
+    equal_nan : bool
+        Whether all NaN, NaT or missing strings count as one value, along an axis too.
+    sorted : bool
+        Changes nothing. The values are always in order.
+
+    Returns
+    -------
+    values : ndarray
+        Alone if nothing else is asked for, and otherwise the first of a tuple.
+    index, inverse, counts : ndarray of intp
+        Those that were asked for. Without an axis, `inverse` has the shape of `ar`.
+
+    Examples
+    --------
+    >>> sw.unique([30, 10, 30, 20], return_inverse=True, return_counts=True)
+    (array([10, 20, 30]), array([2, 0, 2, 1]), array([1, 1, 2]))
+    >>> sw.unique([[1, 0], [0, 9], [1, 0]], axis=0)
+    array([[0, 9],
+           [1, 0]])
+    """
+    cdef cnp.ndarray x = as_array(ar), items
+    cdef bint wants_index = is_set(return_index), wants_inverse = is_set(return_inverse)
+    cdef bint wants_counts = is_set(return_counts)
+    cdef int along = 0 if axis is None else shapes.axis_index(axis, x.ndim)
+    cdef bint takes_slices = axis is not None and x.ndim > 1
+    if takes_slices:
+        slices = np.moveaxis(x, along, 0) if along else x
+        items = dense(slices, x.descr).reshape(x.shape[along], math.prod(slices.shape[1:]))
+    else:
+        items = flat(x)
+    found = find_groups(items, wants_index, wants_inverse, wants_counts)
+    if not is_set(equal_nan, True):
+        found = _grouping.with_distinct_nans(items, found)
+    values, firsts, inverse, counts = found
+    if takes_slices:
+        values = values.reshape(len(values), *slices.shape[1:])
+        values = np.moveaxis(values, 0, along) if along else values
+        values = dense(values, x.descr)
+    if not (wants_index or wants_inverse or wants_counts):
+        return values
+    cdef list results = [values]
+    if wants_index:
+        results.append(firsts)
+    if wants_inverse:
+        results.append(inverse if takes_slices or x.ndim == 1 else inverse.reshape(shape_of(x)))
+    if wants_counts:
+        results.append(counts)
+    return tuple(results)
+
+
+def rankdata(a, method="average", *, axis=None, nan_policy="propagate"):
+    """The rank of each item, from 1 for the least, as in `scipy.stats.rankdata`.
+
+    Parameters
+    ----------
+    a : array_like
+        Numbers, times, strings, or anything else that NumPy can sort.
+    method : {"average", "min", "max", "dense", "ordinal"}
+        What tied items get: the average, the lowest or the highest of the ranks that they span;
+        one more than the next lesser item has; or each of those ranks, in input order.
+    axis : int or None
+        The axis to rank along. With None, `a` is flattened.
+    nan_policy : {"propagate", "omit", "raise"}
+        What a NaN, a NaT or a missing string does: it makes all ranks of its row NaN; it gets NaN,
+        and the others are ranked without it; or it raises ValueError.
+
+    Returns
+    -------
+    ndarray of float64
+        The ranks, in the shape of `a`, or flat if there is no axis.
+
+    Examples
+    --------
+    >>> sw.rankdata([0, 2, 3, 2])
+    array([1. , 2.5, 4. , 2.5])
+    >>> sw.rankdata([5, np.nan, 2, 5], "min", nan_policy="omit")
+    array([ 2., nan,  1.,  2.])
+    """
+    if not isinstance(method, str) or method not in RANK_METHODS:
+        raise ValueError(f'unknown method "{method}"')
+    if not isinstance(nan_policy, str) or nan_policy not in ("propagate", "omit", "raise"):
+        raise ValueError("nan_policy must be one of {'propagate', 'omit', 'raise'}.")
+    cdef sw_rank_method rule = RANK_METHODS[method]
+    cdef bint omits_nans = nan_policy == "omit", met_nan
+    cdef cnp.ndarray x = as_array(a)
+    if axis is None:
+        x = flat(x)
+    cdef int along = 0 if axis is None else shapes.axis_index(axis, x.ndim)
+    if type_of(x.descr) == SW_OPAQUE:
+        x = _grouping.rankable(x, along)
+    cdef cnp.ndarray ranks = new_array(DTYPES[<int>SW_F64], <Py_ssize_t *>x.shape, x.ndim)
+    cdef sw_array items, view
+    describe(&items, x)
+    describe(&view, ranks)
+    cdef PyThreadState *state = release_gil(sw_items(&items))
+    status = sw_rank(&view, &items, along, rule, omits_nans, &met_nan)
+    retake_gil(state)
+    check(status)
+    if met_nan and nan_policy == "raise":
+        raise ValueError("The input contains nan values")
+    return ranks

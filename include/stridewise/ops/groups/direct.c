@@ -1,0 +1,197 @@
+/* Groups numbers in a table with a slot for every key in a window. The slots are in the order of
+ * their keys, so nothing is sorted.
+ *
+ * The window is a guess from a sample, which saves a pass over the numbers. One slot more stands
+ * for all keys outside the window, and the first number to land there ends the attempt. Each chunk
+ * of the numbers fills a table of its own. */
+#include <stdatomic.h>
+
+#include "loops.h"
+#include "stridewise/ops/sort/sample.h"
+#include "stridewise/runtime/memory.h"
+#include "stridewise/runtime/team.h"
+#include "tables.h"
+
+enum {
+    SAMPLED = 128,
+    /* The window reaches this share of the sample's span beyond each end, which holds even keys. */
+    LEAST_MARGIN_DIVISOR = 12,
+    /* Keys with long tails need far more. They get it as far as this share of the count allows,
+     * since so few slots cost next to nothing. */
+    CHEAP_MARGIN_DIVISOR = 128,
+    /* A table with under a quarter of the team at work loses to a sort by the whole team. */
+    IDLE_TEAM_DIVISOR = 4,
+    TABLE_BYTES_PER_NUMBER = 12,
+    /* Indices within a chunk, and slots, fit 32 bits. */
+    MOST_CHUNK_NUMBERS = 1 << 30,
+    MOST_SLOTS = 1 << 30,
+    SLOTS_AT_ONCE = 1024,
+};
+
+static const double NANOSECONDS_PER_SLOT = 1;
+
+/* What a slot holds: the index of its first number in the chunk, plus 1, and perhaps a count. */
+enum { FIRST, COUNT };
+
+typedef struct {
+    sw_groups *groups;
+    const sw_records *numbers;
+    sw_window window;
+    ptrdiff_t chunks, fields, pitch;
+    uint32_t *tables, *group_of_slot;
+    atomic_bool missed;
+} direct_job;
+
+static uint64_t steps_between(int64_t low, int64_t high, int shift) {
+    return ((uint64_t)high - (uint64_t)low) >> shift;
+}
+
+/* Round keys, such as those of whole floats, leave their low bits out of the window. */
+static bool choose_window(sw_window *window, const sw_records *numbers) {
+    int64_t sample[SAMPLED];
+    const sw_rows row = sw_as_row(numbers);
+    sw_sample_keys(sample, &row, SAMPLED);
+    const int64_t low = sample[0], high = sample[SAMPLED - 1];
+    uint64_t varying = 0;
+    for (int i = 0; i < SAMPLED; i++) varying |= (uint64_t)(sample[i] ^ low);
+    const int shift = varying && row.order->width > 1 ? __builtin_ctzll(varying) : 0;
+    if (steps_between(low, high, shift) > MOST_SLOTS) return false;
+    const ptrdiff_t span = (ptrdiff_t)steps_between(low, high, shift);
+    const ptrdiff_t cheap = sw_min(4 * span, numbers->count / CHEAP_MARGIN_DIVISOR);
+    const uint64_t margin =
+        (uint64_t)sw_clamp(cheap, span / LEAST_MARGIN_DIVISOR, MOST_SLOTS) + 256;
+    const int64_t greatest = INT64_MAX >> (64 - 8 * row.order->width);
+    uint64_t below = steps_between(~greatest, low, shift),
+             above = steps_between(high, greatest, shift);
+    below = below < margin ? below : margin;
+    above = above < margin ? above : margin;
+    *window = (sw_window){(int64_t)((uint64_t)low - (below << shift)), shift,
+                          (uint32_t)(below + (uint64_t)span + above + 1)};
+    return true;
+}
+
+static void find_slots(uint32_t *slots, const direct_job *job, ptrdiff_t begin, ptrdiff_t count,
+                       ptrdiff_t prefetched) {
+    _Alignas(SW_LINE_BYTES) int64_t keys[SW_RECORDS_AT_ONCE];
+    const sw_column *column = &job->numbers->first_column;
+    const char *items = column->items + begin * column->order.width;
+    sw_prefetch_range(items, prefetched, count * column->order.width);
+    sw_words(8)->encode(keys, items, count, &column->order);
+    sw_groups_loops()->find_slots(slots, keys, count, job->window);
+}
+
+static ptrdiff_t chunk_start(const direct_job *job, ptrdiff_t chunk) {
+    return sw_part_start(job->numbers->count, job->chunks, chunk);
+}
+
+/* Going backwards, each number simply overwrites its slot, and the first one is what remains. */
+SW_INLINE void fill_table(direct_job *job, ptrdiff_t chunk, ptrdiff_t fields) {
+    uint32_t *table = memset(job->tables + chunk * job->pitch, 0, (size_t)job->pitch * 4);
+    const ptrdiff_t origin = chunk_start(job, chunk);
+    for (ptrdiff_t left = chunk_start(job, chunk + 1) - origin; left && !job->missed;) {
+        _Alignas(SW_LINE_BYTES) uint32_t slots[SW_RECORDS_AT_ONCE];
+        const ptrdiff_t count = sw_min(SW_RECORDS_AT_ONCE, left);
+        left -= count;
+        find_slots(slots, job, origin + left, count, -SW_PREFETCH_BYTES);
+        SW_UNROLL_BY(8)
+        for (ptrdiff_t i = count; i--;) {
+            uint32_t *slot = table + slots[i] * fields;
+            slot[FIRST] = (uint32_t)(left + i + 1);
+            if (fields > COUNT) slot[COUNT]++;
+        }
+        if (table[job->window.size * fields + FIRST]) job->missed = true;
+    }
+}
+
+static void fill_tables(void *argument, ptrdiff_t chunk, ptrdiff_t last, int worker) {
+    direct_job *job = argument;
+    for (; chunk < last; chunk++) {
+        if (job->fields == 1) fill_table(job, chunk, 1);
+        else fill_table(job, chunk, 2);
+    }
+}
+
+static ptrdiff_t count_used_slots(void *context, ptrdiff_t begin, ptrdiff_t end) {
+    const direct_job *job = context;
+    const ptrdiff_t fields = job->fields, words = (end - begin) * fields;
+    uint32_t any[2 * SLOTS_AT_ONCE] = {0}, used = 0;
+    for (ptrdiff_t chunk = 0; chunk < job->chunks; chunk++) {
+        const uint32_t *table = job->tables + chunk * job->pitch + begin * fields;
+        for (ptrdiff_t i = 0; i < words; i++) any[i] |= table[i];
+    }
+    for (ptrdiff_t i = 0; i < words; i++) used += any[i] != 0;
+    return used / fields;
+}
+
+static void list_used_slots(void *context, ptrdiff_t begin, ptrdiff_t end, ptrdiff_t before,
+                            ptrdiff_t used) {
+    const direct_job *job = context;
+    const ptrdiff_t fields = job->fields, size = end - begin;
+    int64_t firsts[SLOTS_AT_ONCE] = {0}, counts[SLOTS_AT_ONCE] = {0};
+    for (ptrdiff_t chunk = job->chunks; used && chunk--;) {
+        const uint32_t *table = job->tables + chunk * job->pitch + begin * fields;
+        const ptrdiff_t origin = chunk_start(job, chunk);
+        for (ptrdiff_t i = 0; i < size; i++) {
+            const uint32_t *slot = table + i * fields;
+            firsts[i] ^= (firsts[i] ^ (origin + slot[FIRST])) & -(int64_t)(slot[FIRST] != 0);
+            counts[i] += slot[fields - 1];
+        }
+    }
+    uint32_t unwanted[SLOTS_AT_ONCE];
+    uint32_t *group_of_slot = job->group_of_slot ? job->group_of_slot + begin : unwanted;
+    for (ptrdiff_t i = 0, listed = 0; i < size; i++) {
+        const int64_t first = firsts[i];
+        /* If another thread changes a number, its slot may be unused, and must still be safe. */
+        group_of_slot[i] = (uint32_t)(before + listed) & -(uint32_t)(first != 0);
+        firsts[listed] = first - 1;
+        counts[listed] = counts[i];
+        listed += first != 0;
+    }
+    memcpy(job->groups->firsts + before, firsts, (size_t)used * sizeof *firsts);
+    if (fields > COUNT) memcpy(job->groups->counts + before, counts, (size_t)used * sizeof *counts);
+}
+
+static void write_inverse(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const direct_job *job = argument;
+    const uint32_t *group_of_slot = job->group_of_slot;
+    for (ptrdiff_t count; (count = sw_min(SW_RECORDS_AT_ONCE, end - begin)); begin += count) {
+        _Alignas(SW_LINE_BYTES) uint32_t slots[SW_RECORDS_AT_ONCE];
+        int64_t *inverse = job->groups->inverse + begin;
+        find_slots(slots, job, begin, count, SW_PREFETCH_BYTES);
+        SW_UNROLL_BY(8)
+        for (ptrdiff_t i = 0; i < count; i++) inverse[i] = group_of_slot[slots[i]];
+    }
+}
+
+static bool list_groups(direct_job *job) {
+    const int team = job->numbers->team;
+    const ptrdiff_t slots = (ptrdiff_t)job->window.size + 1;
+    const double cost = team > 1 ? NANOSECONDS_PER_SLOT * (double)(slots * job->chunks) : 0;
+    sw_tally tally;
+    const bool has_memory =
+        sw_tally_init(&tally, slots, SLOTS_AT_ONCE, cost, count_used_slots, job) == SW_OK &&
+        sw_groups_allocate(job->groups, tally.total);
+    if (has_memory) sw_tally_finish(&tally, cost, list_used_slots, job);
+    sw_tally_free(&tally);
+    if (has_memory && job->groups->inverse)
+        sw_parallel(team, job->numbers->count, write_inverse, job);
+    return has_memory;
+}
+
+bool sw_group_by_direct_table(sw_groups *groups, const sw_records *numbers) {
+    direct_job job = {groups, numbers, .fields = groups->wants_counts ? 2 : 1};
+    if (!choose_window(&job.window, numbers)) return false;
+    const ptrdiff_t slots = (ptrdiff_t)job.window.size + 1, mapped = groups->inverse ? slots : 0;
+    job.pitch = sw_round_up(slots * job.fields, 2 * SW_LINE_BYTES / 4);
+    const ptrdiff_t affordable = (TABLE_BYTES_PER_NUMBER / 4 * numbers->count - mapped) / job.pitch;
+    job.chunks =
+        sw_max(sw_min(numbers->team, affordable), sw_ceil_div(numbers->count, MOST_CHUNK_NUMBERS));
+    if (job.chunks > affordable || job.chunks < numbers->team / IDLE_TEAM_DIVISOR) return false;
+    job.tables = sw_allocate((size_t)(job.chunks * job.pitch + mapped) * sizeof(uint32_t));
+    if (!job.tables) return false;
+    job.group_of_slot = mapped ? job.tables + job.chunks * job.pitch : NULL;
+    sw_parallel(numbers->team, job.chunks, fill_tables, &job);
+    const bool is_done = !job.missed && list_groups(&job);
+    sw_free(job.tables);
+    return is_done;
+}

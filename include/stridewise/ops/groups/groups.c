@@ -1,0 +1,113 @@
+/* Chooses how to group records. A table wins when each key comes many times, so a sample of the
+ * records decides. Every way gives the same result. */
+#include "stridewise/ops/sort/parallel_quicksort.h"
+#include "stridewise/ops/sort/piece.h"
+#include "stridewise/runtime/memory.h"
+#include "stridewise/runtime/team.h"
+#include "tables.h"
+
+enum {
+    /* Fewer numbers are sorted in little more time than a sample takes. */
+    LEAST_TABLED_NUMBERS = 2048,
+    LEAST_TABLED_RECORDS = 256,
+    FIRST_SAMPLE = 128,
+    /* A sample of this many times the root of the count has a few dozen pairs of equal keys, even
+     * if there are as many different keys as a table can take. */
+    SAMPLED_PER_ROOT = 4,
+    /* A larger table leaves the second level of cache, and then loses to a sort of bare values. */
+    MOST_HASHED_VALUES = 1 << 15,
+};
+
+bool sw_groups_allocate(sw_groups *groups, ptrdiff_t count) {
+    const size_t bytes = (size_t)count * sizeof(int64_t);
+    groups->count = count;
+    groups->firsts = sw_allocate(bytes);
+    groups->counts = groups->wants_counts ? sw_allocate(bytes) : NULL;
+    if (groups->firsts && (groups->counts || !groups->wants_counts)) return true;
+    sw_groups_free(groups);
+    return false;
+}
+
+void sw_groups_free(sw_groups *groups) {
+    sw_free(groups->firsts);
+    sw_free(groups->counts);
+    groups->firsts = groups->counts = NULL;
+}
+
+typedef struct {
+    const sw_records *records;
+    uint64_t *prints;
+} sample_job;
+
+static void draw_prints(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const sample_job *job = argument;
+    const sw_records *records = job->records;
+    for (ptrdiff_t count; (count = sw_min(SW_RECORDS_AT_ONCE, end - begin)); begin += count) {
+        int64_t indices[SW_RECORDS_AT_ONCE];
+        for (ptrdiff_t i = 0; i < count; i++)
+            indices[i] = sw_sample_position((int)(begin + i), records->count);
+        sw_prefetch_keys((sw_cursor){&records->first_column, 0}, indices, -1, count);
+        for (ptrdiff_t i = 0; i < count; i++)
+            sw_fingerprint(job->prints + begin + i, records, indices[i], 1);
+    }
+}
+
+/* Chao's estimate of the number of different keys: the more keys a sample has just once, beside
+ * those that it has twice, the more it has missed. It errs on the low side for skewed keys. */
+static ptrdiff_t estimate_distinct(const sw_records *records, ptrdiff_t sampled) {
+    uint64_t *prints = sw_allocate((size_t)sampled * sizeof *prints);
+    if (!prints) return records->count;
+    const int team = (int)sw_clamp(sampled / (4 * SW_RECORDS_AT_ONCE), 1, records->team);
+    sw_parallel(team, sampled, draw_prints, &(sample_job){records, prints});
+    sw_sort_words(prints, 8, sampled, 0, sampled, 1);
+    ptrdiff_t seen = 0, once = 0, twice = 0;
+    for (ptrdiff_t i = 0, copies; i < sampled; i += copies, seen++) {
+        for (copies = 1; i + copies < sampled && prints[i + copies] == prints[i];) copies++;
+        once += copies == 1;
+        twice += copies == 2;
+    }
+    sw_free(prints);
+    return seen + once * (once - 1) / (2 * (twice + 1));
+}
+
+bool sw_group_by_table(sw_groups *groups, const sw_records *records) {
+    const bool are_numbers = sw_are_numbers(records);
+    if (records->count < (are_numbers ? LEAST_TABLED_NUMBERS : LEAST_TABLED_RECORDS)) return false;
+    ptrdiff_t distinct = estimate_distinct(records, FIRST_SAMPLE);
+    const bool are_labels = distinct <= SW_MOST_COMPARED_LABELS && !groups->inverse;
+    if (are_numbers && !are_labels && sw_group_by_direct_table(groups, records)) return true;
+    const ptrdiff_t sampled = SAMPLED_PER_ROOT * (ptrdiff_t)__builtin_sqrt((double)records->count);
+    if (distinct > FIRST_SAMPLE && sampled > FIRST_SAMPLE)
+        distinct = estimate_distinct(records, sampled);
+    const bool needs_no_indices = are_numbers && !groups->wants_firsts && !groups->inverse;
+    if (needs_no_indices && distinct > MOST_HASHED_VALUES) return false;
+    return sw_group_by_hash_table(groups, records, distinct);
+}
+
+static void number_records(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    int64_t *indices = argument;
+    for (ptrdiff_t i = begin; i < end; i++) indices[i] = i;
+}
+
+static sw_status argsort_records(int64_t *order, const sw_records *records) {
+    if (sw_are_numbers(records) && records->count > 1) {
+        const sw_rows row = sw_as_row(records);
+        sw_argsort_rows(order, &row, row.count);
+        return SW_OK;
+    }
+    sw_parallel(records->team, records->count, number_records, order);
+    return sw_order_records(order, records->count, records);
+}
+
+sw_status sw_group_by_sort(sw_groups *groups, const sw_records *records) {
+    if (records->count > PTRDIFF_MAX / 64) return SW_NO_MEMORY;
+    int64_t *order = sw_allocate((size_t)records->count * sizeof *order);
+    sw_ties ties = {0};
+    sw_status status = order ? argsort_records(order, records) : SW_NO_MEMORY;
+    if (!status) status = sw_ties_init(&ties, records, order, records->count);
+    if (!status && !sw_groups_allocate(groups, ties.tally.total)) status = SW_NO_MEMORY;
+    if (!status) sw_list_groups(&ties, groups->firsts, groups->counts, groups->inverse);
+    sw_ties_free(&ties);
+    sw_free(order);
+    return status;
+}

@@ -1,0 +1,80 @@
+#include "loops.h"
+
+#include "stridewise/simd/compress.h"
+
+static ptrdiff_t mark_steps(uint8_t *restrict marks, const int64_t *keys, ptrdiff_t count) {
+    uint32_t marked = 0;
+    for (ptrdiff_t i = 0; i < count; i++) marked += marks[i] |= keys[i + 1] != keys[i];
+    return marked;
+}
+
+static ptrdiff_t list_marks(int64_t *places, const uint8_t *marks, ptrdiff_t begin, ptrdiff_t end) {
+    ptrdiff_t listed = 0;
+    for (; begin + 8 <= end; begin += 8) {
+        uint64_t eight;
+        memcpy(&eight, marks + begin, 8);
+        /* The product gathers the lowest bit of each byte in its top byte. */
+        listed += sw_compress_numbers(places + listed, begin, eight * 0x0102040810204080 >> 56);
+    }
+    for (; begin < end; listed += marks[begin++]) places[listed] = begin;
+    return listed;
+}
+
+/* A rotation in place of a shift turns a key between two steps into a huge offset. */
+static void find_slots(uint32_t *restrict slots, const int64_t *keys, ptrdiff_t count,
+                       sw_window window) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const uint64_t offset = (uint64_t)keys[i] - (uint64_t)window.low;
+        const uint64_t slot = offset >> window.shift | offset << (-window.shift & 63);
+        slots[i] = (uint32_t)(slot < window.size ? slot : window.size);
+    }
+}
+
+/* Each step can be undone. One product alone would leave evenly spaced keys in a few clumps. */
+SW_INLINE void scramble_of(uint64_t *restrict prints, const char *items, ptrdiff_t count,
+                           ptrdiff_t width) {
+    sw_prefetch_range(items, SW_PREFETCH_BYTES, count * width);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        uint8_t byte;
+        uint16_t half;
+        uint32_t single;
+        uint64_t bits;
+        const char *item = items + i * width;
+        if (width == 1) bits = *(uint8_t *)memcpy(&byte, item, 1);
+        else if (width == 2) bits = *(uint16_t *)memcpy(&half, item, 2);
+        else if (width == 4) bits = *(uint32_t *)memcpy(&single, item, 4);
+        else memcpy(&bits, item, 8);
+        bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15;
+        prints[i] = (bits ^ bits >> 32) * 0x243f6a8885a308d3;
+    }
+}
+
+static void scramble(uint64_t *prints, const char *items, ptrdiff_t count, ptrdiff_t width) {
+    SW_WITH_WIDTH(width, scramble_of, prints, items, count);
+}
+
+/* A comparison gives -1 in each byte of an equal item, so every byte counts its own item. */
+SW_INLINE ptrdiff_t count_copies_of(const char *items, ptrdiff_t count, const char *model,
+                                    ptrdiff_t width) {
+    const u8v copies = sw_splat(model, width);
+    const ptrdiff_t bytes = count * width;
+    u8v totals = {0};
+    for (ptrdiff_t i = 0; i < bytes; i += SW_VECTOR_BYTES) {
+        const u8v v = i + SW_VECTOR_BYTES <= bytes ? sw_load(items + i)
+                                                   : sw_load_part(items + i, bytes - i, ~copies);
+        totals -= width == 1   ? (u8v)(v == copies)
+                  : width == 2 ? (u8v)((u16v)v == (u16v)copies)
+                  : width == 4 ? (u8v)((u32v)v == (u32v)copies)
+                               : (u8v)((u64v)v == (u64v)copies);
+    }
+    uint32_t total = 0;
+    for (int byte = 0; byte < SW_VECTOR_BYTES; byte++) total += totals[byte];
+    return total / width;
+}
+
+static ptrdiff_t count_copies(const char *items, ptrdiff_t count, const char *model,
+                              ptrdiff_t width) {
+    return SW_WITH_WIDTH(width, count_copies_of, items, count, model);
+}
+
+SW_LOOPS_TABLE(groups) = {mark_steps, list_marks, find_slots, scramble, count_copies};

@@ -1,0 +1,30 @@
+/* The inner loops of grouping. */
+#pragma once
+
+#include "stridewise/base/dispatch.h"
+
+/* `size` keys that are 2**shift apart, from `low` up. */
+typedef struct {
+    int64_t low;
+    int shift;
+    uint32_t size;
+} sw_window;
+
+/* `list_marks` may write this many places more than it lists. */
+enum { SW_LIST_SLACK = 8 };
+
+struct sw_groups_loops {
+    /* Sets marks[i] if keys[i + 1] is not keys[i]. Returns how many of `count` marks are now set.
+     */
+    ptrdiff_t (*mark_steps)(uint8_t *marks, const int64_t *keys, ptrdiff_t count);
+    /* Lists the places from `begin` to `end` whose mark is 1, and returns how many they are. */
+    ptrdiff_t (*list_marks)(int64_t *places, const uint8_t *marks, ptrdiff_t begin, ptrdiff_t end);
+    /* Gives each key its place in the window, or the window's size if it has none. */
+    void (*find_slots)(uint32_t *slots, const int64_t *keys, ptrdiff_t count, sw_window window);
+    /* Spreads the bits of items of 1, 2, 4 or 8 bytes over 64. Different items stay different. */
+    void (*scramble)(uint64_t *prints, const char *items, ptrdiff_t count, ptrdiff_t width);
+    /* How many such items have the bits of `model`. They fill at most 255 of the least vectors. */
+    ptrdiff_t (*count_copies)(const char *items, ptrdiff_t count, const char *model,
+                              ptrdiff_t width);
+};
+SW_DECLARE_LOOPS(groups)

@@ -1,0 +1,17 @@
+/* The two tables that group records without sorting them all. As with sw_group_by_table, false
+ * means that another way must be taken. */
+#pragma once
+
+#include "groups.h"
+
+/* So few different items are counted sooner by comparing vectors than by looking each one up. */
+enum { SW_MOST_COMPARED_LABELS = 8 };
+
+/* direct.c. For numbers whose keys lie close together. */
+bool sw_group_by_direct_table(sw_groups *groups, const sw_records *numbers);
+
+/* hash.c. `distinct` is an estimate of the number of groups. */
+bool sw_group_by_hash_table(sw_groups *groups, const sw_records *records, ptrdiff_t distinct);
+
+/* Makes room for `count` groups. */
+bool sw_groups_allocate(sw_groups *groups, ptrdiff_t count);

@@ -1,0 +1,45 @@
+/* Finds where one group of equal records ends and the next begins, in records that are sorted.
+ *
+ * A place is a position in the sorted order. The first place of each group gets a mark. A tally of
+ * the marks then tells each block of places which group it starts in, so that all threads can go
+ * over the groups at once. */
+#pragma once
+
+#include "records.h"
+#include "stridewise/exec/scan.h"
+
+/* The lists that a block needs fit the first level of cache. */
+enum { SW_TIES_BLOCK = 1024 };
+
+typedef struct {
+    const sw_records *records;
+    const int64_t *order; /* the record at each place; NULL for numbers that lie in order */
+    uint8_t *marks;
+    sw_tally tally; /* its total is the number of groups */
+} sw_ties;
+
+/* Marks the places from `begin` to `end`, and returns how many groups start there. */
+ptrdiff_t sw_mark_groups(uint8_t *marks, const sw_records *records, const int64_t *order,
+                         ptrdiff_t begin, ptrdiff_t end);
+
+/* Marks and tallies `count` places. Whatever it returns, sw_ties_free must follow. */
+sw_status sw_ties_init(sw_ties *ties, const sw_records *records, const int64_t *order,
+                       ptrdiff_t count);
+void sw_ties_free(sw_ties *ties);
+
+/* Hands each block to `finish`, with the number of groups that start before it and in it. */
+void sw_for_blocks_of_ties(const sw_ties *ties, sw_finish_block *finish, void *context);
+
+/* The first place of a group. The group after the last starts at the end. */
+ptrdiff_t sw_group_start(const sw_ties *ties, ptrdiff_t group);
+
+/* Any of these may be NULL. Without an order, `firsts` receives the first numbers themselves, and
+ * there is no `inverse`. */
+void sw_list_groups(const sw_ties *ties, void *firsts, int64_t *counts, int64_t *inverse);
+
+/* Asks for the line that a scatter through `order` will write a little later. */
+SW_INLINE void sw_prefetch_scattered(void *items, const int64_t *order, ptrdiff_t place,
+                                     ptrdiff_t count) {
+    enum { PLACES_AHEAD = 64 };
+    __builtin_prefetch((int64_t *)items + order[sw_min(place + PLACES_AHEAD, count - 1)], 1);
+}
