@@ -47,6 +47,8 @@ def test_every_shape_of_tree(dtype):
         v = np.resize(np.append(a, a.dtype.type(top - length)), max(300, length + 1))
         for side in SIDES:
             assert_same(sw.searchsorted(a, v, side), a.searchsorted(v, side))
+            for needle in v[:: 1 + length // 20][:25]:
+                assert sw.searchsorted(a, needle, side) == a.searchsorted(needle, side)
 
 
 @pytest.mark.parametrize("copies", [1, 500])
@@ -69,6 +71,10 @@ def test_zeros_tie_and_nan_goes_last(copies):
         (np.array([1, 3]), np.array([2.5, 4], object)),
         (np.array([(1, 2), (1, 4)], "i4,i4"), np.array([(1, 3)], "i4,i4")),
         (np.array(["a", "c"]), 3),
+        (np.array([b"a", b"c"]), ["b", "c"]),
+        (np.array(["a", "c"], "T"), [["b"], ["c"]]),
+        (np.array(["a", "c"], ">U1"), np.array("c", "T")),
+        (np.array(["", "c"]), ""),
         ([], [1, 2]),
         ([1, 2], np.empty((0, 3))),
     ],
@@ -101,6 +107,12 @@ def test_errors_are_those_of_numpy(call):
     assert str(found.value) == str(expected.value)
 
 
+def test_a_null_that_has_no_order():
+    a = np.array(["a", None], np.dtypes.StringDType(na_object=None))
+    with pytest.raises(ValueError, match="Cannot compare null"):
+        sw.searchsorted(a, np.array(["b"], a.dtype))
+
+
 def test_one_needle_reads_almost_nothing():
     a = np.broadcast_to(np.int8(5), 2**50)
     assert sw.searchsorted(a, [4.5, 5.5]).tolist() == [0, 2**50]
@@ -117,3 +129,12 @@ def test_enough_needles_for_a_shortcut(dtype, length, distribution):
     with settings(arrays.pick(rng, ISAS), 3):
         assert_same(sw.searchsorted(a, v, side), np.tile(a.searchsorted(distinct, side), 14))
         assert sw.searchsorted(items, v, side).max() <= len(items)
+
+
+def test_enough_strings_for_a_shortcut():
+    rng = np.random.default_rng(0)
+    v = rng.integers(0, 10**9, 4000).astype("S9")
+    a = sw.sort(np.append(v[:99], rng.integers(0, 256, (20_000, 7), "u1").view("S7")))
+    v = np.append(v, a[::9])
+    for side in SIDES:
+        assert_same(sw.searchsorted(a, np.tile(v, 8), side), np.tile(a.searchsorted(v, side), 8))

@@ -56,11 +56,15 @@ def growing(items: int) -> list[Case]:
         Case("searchsorted", f"i8 {items // 4} sorted; i8 {items}", "left"),
         Case("searchsorted", f"f4 256 sorted; f4 {items}", "right"),
         Case("searchsorted", f"f8 {items} sorted; f8 {items // 100}", "left"),
+        Case("searchsorted", f"S11 {items // 20} sorted; S11 {items // 10}", "left"),
     ]
 
 
 def random_case(m: Maker) -> Case:
     dtype, words, shape = m.pick(DTYPES), m.pick(["", m.column()]), m.shape(1)
+    if m.rng.random() < 0.1 and m.items < 1e6:
+        dtype = m.pick(["S8", "S60", "U12", "U51", "T"])
+        words = f"{m.pick(['words', 'urls'])} {m.up_to(m.items)}"
     a, v = f"{dtype} {m.up_to(m.items)} {words} sorted", m.array(shape, dtype, words)
     if m.rng.random() < 0.25:
         a, v = f"{dtype} {round(m.items)} {words} sorted", f"{dtype} {m.up_to(m.items)} {words}"

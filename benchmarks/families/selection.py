@@ -61,15 +61,10 @@ def quantile_operation(name: str) -> Operation:
     )
 
 
-class Partition(Operation):
-    def verify(self, case: Case, stridewise: Any) -> None:
-        """Many results are right, but all have the same items between any two `kth`."""
-        (a,), kth = self.inputs(case)[0], np.ravel(case.argument)
-        found = self.ours(stridewise, a, case.argument)
-        found = np.take_along_axis(a, found, -1) if case.operation == "argpartition" else found
-        pieces = np.split(roomy(found), np.sort([*kth, *(kth + 1)]), -1)
-        joined = np.concatenate([np.sort(piece) for piece in pieces], -1)
-        assert np.array_equal(joined, np.sort(roomy(a)), equal_nan=True), case
+def sorted_between(values: Array, kth: Any) -> Array:
+    """Many partitions are right, but all have the same items between any two `kth`."""
+    pieces = np.split(roomy(values), np.sort([*np.ravel(kth), *(np.ravel(kth) + 1)]), -1)
+    return np.concatenate([np.sort(piece) for piece in pieces], -1)
 
 
 OPERATIONS = {
@@ -79,19 +74,21 @@ OPERATIONS = {
         for name in ("quantile", "nanquantile", "percentile", "nanpercentile")
     },
     # The argument is kth, along the last axis.
-    "partition": Partition(
+    "partition": Operation(
         "partition",
         lambda xp, a, kth: xp.partition(a, kth),
         peers={"bottleneck": lambda bn, a, kth: bn.partition(a, kth)},
+        canonical=lambda values, a, kth: sorted_between(values, kth),
         rotates=True,
     ),
-    "argpartition": Partition(
+    "argpartition": Operation(
         "partition",
         lambda xp, a, kth: xp.argpartition(a, kth),
         peers={
             "bottleneck": lambda bn, a, kth: bn.argpartition(a, kth),
             "PyTorch": lambda _, a, kth: a.topk(kth + 1, largest=False, sorted=False),
         },
+        canonical=lambda indices, a, kth: sorted_between(np.take_along_axis(a, indices, -1), kth),
         rotates=True,
     ),
 }

@@ -1,5 +1,7 @@
 # Searches in sorted arrays.
 
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+
 __all__ += ["searchsorted"]
 
 cdef extern from "stridewise/api.h" nogil:
@@ -11,6 +13,12 @@ cdef extern from "stridewise/api.h" nogil:
         sw_type needles_as
         bint goes_right
     sw_status sw_search(int64_t *places, const sw_search_call *call)
+    ctypedef struct sw_string_search_call:
+        const sw_key *haystack
+        const sw_key *needles
+        const int64_t *sorter
+        bint goes_right
+    sw_status sw_search_strings(int64_t *places, const sw_string_search_call *call)
     bint sw_is_half(sw_type type)
     bint sw_is_signed_integer(sw_type type)
 
@@ -63,36 +71,108 @@ cdef cnp.dtype common_dtype(cnp.ndarray a, cnp.ndarray b):
         return None
 
 
-cdef cnp.ndarray places_of(cnp.ndarray a, cnp.ndarray v, bint goes_right, cnp.ndarray sorter):
-    cdef sw_search_call call
-    cdef cnp.dtype common
-    if is_numeric(a.descr) and is_numeric(v.descr):
-        choose_compared_types(&call, type_of(a.descr), type_of(v.descr))
-    else:
-        common = common_dtype(a, v)
-        if common is None or type_of(common) != SW_TIME:
-            return np.asarray(a.searchsorted(v, "right" if goes_right else "left", sorter))
-        a = a if can_cast(a.descr, common, cnp.NPY_EQUIV_CASTING) else a.astype(common)
-        v = v if can_cast(v.descr, common, cnp.NPY_EQUIV_CASTING) else v.astype(common)
-        call.haystack_as = call.needles_as = SW_TIME
+cdef inline int64_t *indices_of(cnp.ndarray array) noexcept:
+    return NULL if array is None else <int64_t *>cnp.PyArray_DATA(array)
 
-    cdef cnp.ndarray places = new_array(DTYPES[<int>SW_I64], <Py_ssize_t *>v.shape, v.ndim)
+
+cdef sw_status search_numbers(cnp.ndarray places, cnp.ndarray a, cnp.ndarray v, bint goes_right,
+                              cnp.ndarray sorter) except <sw_status>-1:
     cdef sw_array haystack, needles
-    if v.ndim > 1:
-        v = flat(v)
     describe(&haystack, a)
     describe(&needles, v)
     if not v.ndim:
         sw_append_axis(&needles, 1, needles.width)
-    call.haystack, call.needles, call.goes_right = &haystack, &needles, goes_right
-    call.sorter = NULL if sorter is None else <int64_t *>cnp.PyArray_DATA(sorter)
+    cdef sw_search_call call = sw_search_call(
+        &haystack, &needles, indices_of(sorter), SW_TIME, SW_TIME, goes_right
+    )
+    if haystack.type != SW_TIME:
+        choose_compared_types(&call, haystack.type, needles.type)
+    cdef int64_t *found = indices_of(places)
     cdef PyThreadState *state = release_gil(needles.shape[0])
-    status = sw_search(<int64_t *>cnp.PyArray_DATA(places), &call)
+    status = sw_search(found, &call)
     retake_gil(state)
+    return status
+
+
+cdef sw_status search_strings(cnp.ndarray places, cnp.ndarray a, cnp.ndarray v, bint goes_right,
+                              cnp.ndarray sorter) except <sw_status>-1:
+    cdef Keys both = Keys(2)
+    both.append(a, 0, False, False)
+    both.append(flat(v), 0, False, False)
+    cdef sw_string_search_call call = sw_string_search_call(
+        &both.keys[0], &both.keys[1], indices_of(sorter), goes_right
+    )
+    cdef int64_t *found = indices_of(places)
+    # The allocators are locked only while the GIL is not awaited, so the two cannot deadlock.
+    cdef PyThreadState *state = release_gil(cnp.PyArray_SIZE(v))
+    NpyString_acquire_allocators(2, both.dtypes, both.allocators)
+    status = sw_search_strings(found, &call)
+    NpyString_release_allocators(2, both.allocators)
+    retake_gil(state)
+    if a.shape[0] and (both.sources[0].met_unordered_null or both.sources[1].met_unordered_null):
+        raise ValueError("Cannot compare null that is not a nan-like value")
+    return status
+
+
+cdef cnp.ndarray comparable_as(cnp.ndarray array, cnp.dtype common):
+    """`array`, if the kernels can compare its items as the common dtype, or else a copy."""
+    if common.kind in b"SU" and array.descr.kind == common.kind:
+        return array if cnp.PyArray_ISBEHAVED_RO(array) else array.astype(native_dtype(array))
+    if common.kind == c"T":
+        return array if array.descr == common else array.astype(common)
+    return array if can_cast(array.descr, common, cnp.NPY_EQUIV_CASTING) else array.astype(common)
+
+
+cdef cnp.ndarray places_of(cnp.ndarray a, cnp.ndarray v, bint goes_right, cnp.ndarray sorter):
+    cdef cnp.dtype common
+    if not (is_numeric(a.descr) and is_numeric(v.descr)):
+        common = common_dtype(a, v)
+        if common is None or type_of(common) != SW_TIME and kind_of_key(common) == SW_NUMBERS:
+            return np.asarray(a.searchsorted(v, "right" if goes_right else "left", sorter))
+        a, v = comparable_as(a, common), comparable_as(v, common)
+    cdef cnp.ndarray places = new_array(DTYPES[<int>SW_I64], <Py_ssize_t *>v.shape, v.ndim)
+    if v.ndim > 1:
+        v = flat(v)
+    if kind_of_key(a.descr) == SW_NUMBERS:
+        status = search_numbers(places, a, v, goes_right, sorter)
+    else:
+        status = search_strings(places, a, v, goes_right, sorter)
     if status == SW_BAD_INDEX:
         raise ValueError("Sorter index out of range.")
     check(status)
     return places
+
+
+cdef inline bint fits_a_float(number) except -1:
+    cdef int overflow
+    return -2.0**53 < PyLong_AsLongLongAndOverflow(number, &overflow) < 2.0**53 and not overflow
+
+
+cdef inline bint may_hold_big_ints(v, cnp.ndarray needles, cnp.ndarray haystack) except -1:
+    """Whether Python ints in `v` may have been rounded on their way to `needles`, or will be."""
+    if type(v) is int:
+        return not fits_a_float(v)
+    if needles.descr.kind == c"O":
+        return True
+    if not isinstance(v, (list, tuple, range)) or not v:
+        return False
+    if needles.descr.kind == c"f":
+        return type(v[0]) is not float
+    return needles.descr.kind in b"iu" and sw_is_float(type_of(haystack.descr))
+
+
+cdef cnp.ndarray as_needles(v):
+    """NumPy takes as long to find the dtype of a Python number as the search for it takes."""
+    cdef cnp.ndarray needle
+    if type(v) is float:
+        needle = new_array(DTYPES[<int>SW_F64], NULL, 0)
+        (<double *>cnp.PyArray_DATA(needle))[0] = v
+    elif type(v) is int and fits_a_float(v):
+        needle = new_array(DTYPES[<int>SW_I64], NULL, 0)
+        indices_of(needle)[0] = v
+    else:
+        needle = as_array(v)
+    return needle
 
 
 def searchsorted(a, v, side="left", sorter=None):
@@ -123,7 +203,7 @@ def searchsorted(a, v, side="left", sorter=None):
     >>> sw.searchsorted([10, 20, 20, 30], 20, side="right")
     np.int64(3)
     """
-    cdef cnp.ndarray haystack = as_array(a), needles = as_array(v), places = None
+    cdef cnp.ndarray haystack = as_array(a), needles = as_needles(v), places = None
     cdef bint goes_right = is_right_side(side)
     if haystack.ndim != 1:
         depth = "too deep" if haystack.ndim else "of too small depth"
@@ -134,16 +214,3 @@ def searchsorted(a, v, side="left", sorter=None):
     if places is None:
         places = places_of(haystack, needles, goes_right, order)
     return scalar_if_0d(places)
-
-
-cdef inline bint may_hold_big_ints(v, cnp.ndarray needles, cnp.ndarray haystack) except -1:
-    """Whether Python ints in `v` may have been rounded on their way to `needles`, or will be."""
-    if type(v) is int:
-        return not -(1 << 53) <= v <= 1 << 53
-    if needles.descr.kind == c"O":
-        return True
-    if not isinstance(v, (list, tuple, range)) or not v:
-        return False
-    if needles.descr.kind == c"f":
-        return type(v[0]) is not float
-    return needles.descr.kind in b"iu" and sw_is_float(type_of(haystack.descr))

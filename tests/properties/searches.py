@@ -5,7 +5,7 @@ import math
 import numpy as np
 import stridewise as sw
 
-from tests import arrays, reference
+from tests import arrays, reference, strings
 from tests.arrays import NUMERIC, TIMES, pick
 from tests.checks import assert_same
 from tests.properties.common import run
@@ -46,4 +46,23 @@ def searchsorted(rng, most):
     assert ((unsorted >= 0) & (unsorted <= items.size)).all()
 
 
-PROPERTIES = [searchsorted]
+def string_search(rng, most):
+    length, count = (int(min(most, 3000) ** rng.random()) for _ in range(2))
+    both = strings.array(rng, (length + count,))
+    ranks, missing = strings.ranks(both)
+    ranks[missing] = both.size
+    # Leaving out the least or the greatest strings lengthens what the others share.
+    chosen = np.flatnonzero(ranks[:length] >= pick(rng, [0, 0, np.median(ranks)]))
+    order = chosen[ranks[chosen].argsort()][: pick(rng, [None, None, length // 4])]
+    a, v, sorter, side = both[order], both[length:], None, pick(rng, ["left", "right"])
+    if rng.random() < 0.3:
+        shuffle = rng.permutation(len(a))
+        a, sorter = a[shuffle], shuffle.argsort()
+    if both.dtype.kind != "T" and rng.random() < 0.6:  # each as narrow as its own strings allow
+        a, v = (np.array(x.tolist(), x.dtype.kind) if rng.random() < 0.6 else x for x in (a, v))
+    found = run(rng, lambda: sw.searchsorted(a, v, side, sorter))
+    assert_same(found, ranks[order].searchsorted(ranks[length:], side))
+    assert sw.searchsorted(v, both, side).max() <= count
+
+
+PROPERTIES = [searchsorted, string_search]

@@ -12,12 +12,15 @@ from tests.checks import assert_same
 from tests.properties.common import check_with_out, run
 from tests.reference import is_float, native
 
-CHOOSING = ["inverted_cdf", "closest_observation", "lower", "higher", "nearest"]
+CHOOSING = ["inverted_cdf", "lower", "higher", "nearest"]
+if np.lib.NumpyVersion(np.__version__) >= "2.0.1":  # before that it chose the odd item of two
+    CHOOSING.append("closest_observation")
 INTERPOLATING = [
     *("averaged_inverted_cdf", "interpolated_inverted_cdf", "hazen", "weibull", "linear"),
     *("median_unbiased", "normal_unbiased", "midpoint"),
 ]
-# Earlier versions give other dtypes for a Python `q`, and round a float16 `q` sooner.
+# Earlier versions differ in the dtype for a single `q` or a row of NaN, in the sign of a zero,
+# and in when they round a float16 `q`.
 NUMPY_IS_RECENT = np.lib.NumpyVersion(np.__version__) >= "2.6.0.dev0"
 
 
@@ -60,7 +63,7 @@ def numpy_is_right_on(rng, shape, dtype):
         items = np.where(abs(items) < 30_000 ** (dtype.itemsize / 2), items, dtype.type(1))
         items[items == 0] = 0
         if dtype.kind == "f":  # among bfloat16, NumPy has other rules for these two
-            items[items == 0] = pick(rng, [0.0, -0.0])
+            items[items == 0] = pick(rng, [0.0, -0.0 if NUMPY_IS_RECENT else 0.0])
             items[missing] = pick(rng, [np.nan, -np.nan])
     elif dtype.kind in "mM":
         items = np.where(missing, -(2**63), items.view("i8") >> 2).view(dtype)
@@ -109,11 +112,11 @@ def random_q(rng, whole, skips_nans):
         return whole * pick(rng, [0.0, 1.0, 0.5, 0.25, 0.1, 0.99, rng.random(), rng.random() ** 9])
 
     several = np.array([one() for _ in range(pick(rng, [1, 2, 5, 30]))])
-    options = [several, several.tolist(), np.float64(one())]
+    options = [several, several.tolist()]
     if not skips_nans:  # there NumPy mixes up the axes
         options.append(np.array([several, several[::-1]]))
     if NUMPY_IS_RECENT:
-        options += [one(), one(), 0, whole, np.array([whole, 0])]
+        options += [one(), one(), np.float64(one()), 0, whole, np.array([whole, 0])]
         options += [several.astype("f4"), np.float32(one()), several.astype("f2")]
     return pick(rng, options)
 
@@ -126,7 +129,7 @@ def quantile(rng, most):
     q = random_q(rng, 100 if name.endswith("percentile") else 1, name.startswith("nan"))
     if name.startswith("nan") and not (NUMPY_IS_RECENT and np.ndim(q)):
         # A row of NaN would choose the dtype of NumPy's whole result.
-        a[a != a] = np.ones(1, a.dtype) if options["axis"] is not None else a[a != a]
+        a[(a != a).all(options["axis"], keepdims=True) & (a != a)] = np.ones(1, a.dtype)
     check_against_numpy(rng, name, a, q, method=method, **options)
 
 

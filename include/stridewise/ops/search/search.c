@@ -5,7 +5,6 @@
 
 #include <stdatomic.h>
 
-#include "shortcut.h"
 #include "sorter.h"
 #include "stridewise/move/convert.h"
 #include "stridewise/ops/sort/loops.h"
@@ -102,6 +101,25 @@ static void bisect(search_job *job, int64_t *places, const void *needles, ptrdif
     }
 }
 
+/* A lone search gains nothing by halving, since loading many probes takes as long as loading one.
+ */
+static int64_t place_one(search_job *job, int64_t needle) {
+    enum { PROBES = 15 };
+    int64_t place = 0;
+    for (ptrdiff_t left = job->call->haystack->shape[0]; left;) {
+        const ptrdiff_t step = left / (PROBES + 1) + 1, count = left / step;
+        int64_t places[PROBES], probes[PROBES];
+        for (int i = 0; i < PROBES; i++) places[i] = (i + 1) * step - 1;
+        load_haystack(job, probes, places, place, count);
+        ptrdiff_t lesser = 0;
+        for (ptrdiff_t i = 0; i < count; i++)
+            lesser += sw_get_word(probes, i, job->key_width) < needle;
+        place += lesser * step;
+        left = sw_min(step - 1, left - lesser * step);
+    }
+    return place;
+}
+
 /* int64 and uint64 agree on the numbers whose top bit is clear. Any other needle lies beyond one
  * end of the haystack's type. */
 static void place_strangers(int64_t *places, const int64_t *needles, ptrdiff_t count,
@@ -121,9 +139,10 @@ static void search_block(search_job *job, ptrdiff_t first, ptrdiff_t count) {
     /* The place to the right of a key is the place to the left of the next key, if there is one. */
     const bool met_greatest = call->goes_right && loops->increment(&successors, &keys, count);
     const block *needles = call->goes_right ? &successors : &keys;
-    if (!job->tree) bisect(job, places, needles, count);
-    else if (job->tree->shortcut.segment) loops->look_up(places, job->tree, needles, count);
-    else loops->descend(places, job->tree, needles, count);
+    if (job->tree) sw_find_in_tree(places, job->tree, needles, count);
+    else if (call->needles->shape[0] == 1)
+        *places = place_one(job, sw_get_word(needles, 0, job->key_width));
+    else bisect(job, places, needles, count);
     for (ptrdiff_t i = 0, width = job->key_width; met_greatest && i < count; i++)
         if (sw_get_word(&keys, i, width) == sw_greatest_word(width)) places[i] = length;
     if (call->needles_as != call->haystack_as)
@@ -148,19 +167,14 @@ sw_status sw_search(int64_t *places, const sw_search_call *call) {
     const double bisecting = NANOSECONDS_PER_PROBE * (bits + 1) * (double)count;
     const double building = NANOSECONDS_PER_TREE + NANOSECONDS_PER_TREE_KEY * (double)length;
     const double descending = NANOSECONDS_PER_NODE * (bits / 3 + 1) * (double)count;
-    if (bisecting <= building + descending) {
-        sw_parallel(sw_team_for(bisecting), count, search_needles, &job);
-    } else {
-        const int team = sw_team_for(building + descending);
-        sw_search_tree tree;
-        sw_status status = sw_build_tree(&tree, length, job.key_width, load_leaves, &job,
-                                         sw_min(team, sw_team_for(building)));
+    sw_search_tree tree;
+    if (bisecting > building + descending) {
+        const sw_status status = sw_build_tree(
+            &tree, &(sw_tree_plan){length, job.key_width, count, building, load_leaves, &job});
         if (status != SW_OK) return status;
         job.tree = &tree;
-        status = sw_add_shortcut(&tree, count, team);
-        if (status == SW_OK) sw_parallel(team, count, search_needles, &job);
-        sw_free_tree(&tree);
-        if (status != SW_OK) return status;
     }
+    sw_parallel(sw_team_for(job.tree ? descending : bisecting), count, search_needles, &job);
+    if (job.tree) sw_free_tree(&tree);
     return job.met_bad_index ? SW_BAD_INDEX : SW_OK;
 }

@@ -1,7 +1,7 @@
 /* Searches in sorted arrays. */
 #pragma once
 
-#include "stridewise/base/base.h"
+#include "stridewise/ops/sort/sort.h"
 
 typedef struct {
     const sw_array *haystack, *needles; /* of one axis each */
@@ -14,3 +14,12 @@ typedef struct {
 /* Writes the place of each needle, which is in range even if the haystack is not sorted. Fails with
  * SW_BAD_INDEX if it meets an index in the sorter that is out of range. */
 sw_status sw_search(int64_t *places, const sw_search_call *call);
+
+/* The same for strings of one kind, aligned and in native byte order. Their widths may differ. */
+typedef struct {
+    const sw_key *haystack, *needles;
+    const int64_t *sorter;
+    bool goes_right;
+} sw_string_search_call;
+
+sw_status sw_search_strings(int64_t *places, const sw_string_search_call *call);

@@ -18,6 +18,8 @@ enum {
     MOST_CROWDED = SAMPLED_KEYS / 3,
 };
 
+static const double NANOSECONDS_PER_SEARCH = 3;
+
 typedef struct {
     const sw_search_tree *tree;
     sw_shortcut *shortcut;
@@ -109,7 +111,7 @@ static void place_buckets(void *argument, ptrdiff_t begin, ptrdiff_t end, int wo
     }
 }
 
-sw_status sw_add_shortcut(sw_search_tree *tree, ptrdiff_t needles, int team) {
+sw_status sw_add_shortcut(sw_search_tree *tree, ptrdiff_t needles) {
     if (tree->levels < LEAST_LEVELS || tree->count > INT32_MAX ||
         needles < (NEEDLES_PER_SEGMENT << SEGMENT_BITS) + tree->count / KEYS_PER_NEEDLE)
         return SW_OK;
@@ -124,14 +126,16 @@ sw_status sw_add_shortcut(sw_search_tree *tree, ptrdiff_t needles, int team) {
     if (!memory) return SW_NO_MEMORY;
     sw_shortcut shortcut = {low, span, shift, memory, (uint32_t *)(memory + segments)};
     shortcut_job job = {tree, &shortcut, segments, shortcut.start + most_buckets};
-    sw_parallel(team, segments, place_segments, &job);
+    sw_parallel(sw_team_for(NANOSECONDS_PER_SEARCH * (double)segments), segments, place_segments,
+                &job);
     /* Only a haystack that is not sorted can ask for more buckets. */
     const ptrdiff_t buckets = cut_segments(&job);
     if (buckets > most_buckets || is_too_clustered(&job)) {
         sw_free(memory);
         return SW_OK;
     }
-    sw_parallel(team, buckets, place_buckets, &job);
+    sw_parallel(sw_team_for(NANOSECONDS_PER_SEARCH * (double)buckets), buckets, place_buckets,
+                &job);
     tree->shortcut = shortcut;
     return SW_OK;
 }

@@ -5,4 +5,4 @@
 
 /* Gives the tree a shortcut, unless so many needles would not repay it or the keys are too
  * clustered for one. */
-sw_status sw_add_shortcut(sw_search_tree *tree, ptrdiff_t needles, int team);
+sw_status sw_add_shortcut(sw_search_tree *tree, ptrdiff_t needles);

@@ -1,5 +1,6 @@
 #include "tree.h"
 
+#include "shortcut.h"
 #include "stridewise/runtime/memory.h"
 #include "stridewise/runtime/team.h"
 
@@ -12,8 +13,7 @@ enum {
 
 typedef struct {
     sw_search_tree *tree;
-    sw_key_source *source;
-    void *context;
+    const sw_tree_plan *plan;
     int level; /* the one being filled */
 } tree_job;
 
@@ -31,7 +31,7 @@ static void fill_leaves(void *argument, ptrdiff_t block, ptrdiff_t end, int work
     for (const ptrdiff_t width = job->tree->width; block < end; block++) {
         const ptrdiff_t first = block * SW_BLOCK_NEEDLES;
         const ptrdiff_t count = sw_min(SW_BLOCK_NEEDLES, job->tree->count - first);
-        job->source(job->context, job->tree->level[0] + first * width, first, count);
+        job->plan->source(job->plan->context, job->tree->level[0] + first * width, first, count);
         if (job->tree->levels > 1)
             lift(job, 0, first * width / SW_NODE_BYTES, (first + count) * width / SW_NODE_BYTES);
     }
@@ -42,8 +42,8 @@ static void fill_level(void *argument, ptrdiff_t node, ptrdiff_t end, int worker
     lift(job, job->level - 1, node, end);
 }
 
-sw_status sw_build_tree(sw_search_tree *tree, ptrdiff_t count, ptrdiff_t width,
-                        sw_key_source *source, void *context, int team) {
+sw_status sw_build_tree(sw_search_tree *tree, const sw_tree_plan *plan) {
+    const ptrdiff_t count = plan->count, width = plan->width;
     /* A level has a key for each full node below it, and its padding stands for the node that is
      * not full. There is a whole node of padding, since a shortcut may start at any key. */
     const ptrdiff_t node_keys = SW_NODE_BYTES / width;
@@ -66,12 +66,15 @@ sw_status sw_build_tree(sw_search_tree *tree, ptrdiff_t count, ptrdiff_t width,
             sw_set_word(memory, keys[l] + i, sw_greatest_word(width), width);
         memory += (keys[l + 1] + 2) * SW_NODE_BYTES;
     }
-    tree_job job = {tree, source, context, 0};
+    const int team = sw_team_for(plan->nanoseconds);
+    tree_job job = {tree, plan, 0};
     sw_parallel(team, sw_ceil_div(count, SW_BLOCK_NEEDLES), fill_leaves, &job);
     for (job.level = 2; job.level < tree->levels; job.level++)
         sw_parallel(keys[job.level] >= LEAST_SHARED_NODES ? team : 1, keys[job.level], fill_level,
                     &job);
-    return SW_OK;
+    const sw_status status = sw_add_shortcut(tree, plan->searches);
+    if (status != SW_OK) sw_free_tree(tree);
+    return status;
 }
 
 void sw_free_tree(sw_search_tree *tree) {
