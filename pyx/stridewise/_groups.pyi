@@ -1,11 +1,12 @@
-from typing import Any, Literal, TypeAlias, TypeVar, overload
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import TypeVar
 
 from stridewise._types import Axis
 
-_Item = TypeVar("_Item", bound=np.generic)
+_Item = TypeVar("_Item", bound=np.generic, default=Any)
 _Indices: TypeAlias = NDArray[np.intp]
 
 def rankdata(
@@ -17,7 +18,7 @@ def rankdata(
 ) -> NDArray[np.float64]: ...
 @overload
 def unique(
-    ar: NDArray[_Item],
+    ar: NDArray[_Item] | ArrayLike,
     return_index: Literal[False] = False,
     return_inverse: Literal[False] = False,
     return_counts: Literal[False] = False,
@@ -28,26 +29,81 @@ def unique(
 ) -> NDArray[_Item]: ...
 @overload
 def unique(
-    ar: NDArray[_Item],
-    return_index: bool = False,
-    return_inverse: bool = False,
-    return_counts: bool = False,
-    axis: Axis = None,
+    ar: NDArray[_Item] | ArrayLike,
+    return_index: Literal[False] = False,
+    return_inverse: Literal[False] = False,
     *,
+    return_counts: Literal[True],
+    axis: Axis = None,
     equal_nan: bool = True,
     sorted: bool = True,
-) -> tuple[NDArray[_Item], *tuple[_Indices, ...]]: ...
+) -> tuple[NDArray[_Item], _Indices]: ...
 @overload
 def unique(
-    ar: ArrayLike,
+    ar: NDArray[_Item] | ArrayLike,
     return_index: Literal[False] = False,
+    *,
+    return_inverse: Literal[True],
+    return_counts: Literal[False] = False,
+    axis: Axis = None,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> tuple[NDArray[_Item], _Indices]: ...
+@overload
+def unique(
+    ar: NDArray[_Item] | ArrayLike,
+    return_index: Literal[True],
     return_inverse: Literal[False] = False,
     return_counts: Literal[False] = False,
     axis: Axis = None,
     *,
     equal_nan: bool = True,
     sorted: bool = True,
-) -> NDArray[Any]: ...
+) -> tuple[NDArray[_Item], _Indices]: ...
+@overload
+def unique(
+    ar: NDArray[_Item] | ArrayLike,
+    return_index: Literal[False] = False,
+    *,
+    return_inverse: Literal[True],
+    return_counts: Literal[True],
+    axis: Axis = None,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> tuple[NDArray[_Item], _Indices, _Indices]: ...
+@overload
+def unique(
+    ar: NDArray[_Item] | ArrayLike,
+    return_index: Literal[True],
+    return_inverse: Literal[False] = False,
+    *,
+    return_counts: Literal[True],
+    axis: Axis = None,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> tuple[NDArray[_Item], _Indices, _Indices]: ...
+@overload
+def unique(
+    ar: NDArray[_Item] | ArrayLike,
+    return_index: Literal[True],
+    return_inverse: Literal[True],
+    return_counts: Literal[False] = False,
+    axis: Axis = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> tuple[NDArray[_Item], _Indices, _Indices]: ...
+@overload
+def unique(
+    ar: NDArray[_Item] | ArrayLike,
+    return_index: Literal[True],
+    return_inverse: Literal[True],
+    return_counts: Literal[True],
+    axis: Axis = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> tuple[NDArray[_Item], _Indices, _Indices, _Indices]: ...
 @overload
 def unique(
     ar: ArrayLike,
@@ -58,4 +114,4 @@ def unique(
     *,
     equal_nan: bool = True,
     sorted: bool = True,
-) -> tuple[NDArray[Any], *tuple[_Indices, ...]]: ...
+) -> Any: ...
