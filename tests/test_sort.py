@@ -7,6 +7,8 @@ from numpy import inf, nan
 
 from tests import arrays, reference
 from tests.checks import assert_same, everywhere, settings
+from tests.process import run, unless_sanitized
+from tests.test_memory import MIB, STATUS
 
 SIGNED_NAN = np.uint32([0x40000000, 0xFFC00001, 0xFF800000]).view("f4")
 # Networks, batches, partition blocks and shared rows all change at powers of two.
@@ -135,3 +137,70 @@ def test_a_sample_that_misleads():
 def test_bad_options(call):
     with pytest.raises(ValueError, match=r"must be|cannot"):
         call()
+
+
+@pytest.mark.parametrize("length", [5, 300, 5000, 70_000])
+@pytest.mark.parametrize("descending", [False, True])
+def test_any_byte_but_zero_is_true(length, descending):
+    stored = np.random.default_rng(length).choice(np.uint8([0, 1, 2, 128, 255]), (2, length))
+    indices = reference.argsort(stored != 0, descending=descending)
+    a = stored.view(bool)
+    assert_same(everywhere(lambda: sw.argsort(a, descending=descending)), indices)
+    values = everywhere(lambda: sw.sort(a, descending=descending).view("u1"))
+    assert_same(values, np.take_along_axis(stored, indices, 1))
+    mode = "largest" if descending else "smallest"
+    assert_same(sw.top_k(a, 3, mode=mode).indices, indices[:, :3])
+    assert_same(sw.lexsort([a], descending=descending), indices)
+
+
+def test_numpys_defaults_are_accepted():
+    unset = np._NoValue
+    for function in (sw.sort, sw.argsort):
+        assert (
+            function([1, 0], -1, None, None, stable=unset, descending=unset).tolist()
+            == function([1, 0]).tolist()
+        )
+        with pytest.raises(TypeError, match="NumPy"):
+            function([1, 0], order="a")
+    assert sw.sort_with_indices([2, 1], stable=True, descending=unset).values.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("gap_is_real", [True, False])
+@pytest.mark.parametrize("filler", [0, 0xFFFF_FFFF << 12])
+def test_packed_ids(gap_is_real, filler):
+    """The bits between the fields are the same in all keys, or in all but one."""
+    rng = np.random.default_rng(6)
+    a = rng.integers(0, 2000, 100_000) << 48 | filler | rng.integers(0, 4096, 100_000)
+    a[77] ^= (not gap_is_real) << 30
+    check_all_sorts(a, 3)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("head", "tail"), [(0, 0), (0, 1), (300, 0), (700, 900), (0, 2400), (0, 2600)]
+)
+def test_sorted_but_for_the_ends(step, head, tail):
+    rng = np.random.default_rng(7)
+    middle = np.arange(-30_000, 30_000.0)[::step] // (3 if step == 1 else 1)
+    strays = rng.choice([-0.0, 0.0, 5, -1e9, 1e9, nan, *middle[::999]], head + tail)
+    check_all_sorts(np.concatenate([strays[:head], middle, strays[head:]]), 20_000)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "f2"])
+def test_counted_values(dtype):
+    for length in (2**17 - 1, 2**17):
+        a = arrays.values(np.random.default_rng(8), length, np.dtype(dtype), "bits")
+        indices = reference.argsort(a, descending=True, nans="first")
+        assert_same(everywhere(lambda a=a: sw.sort(a, descending=True, nans="first")), a[indices])
+
+
+@unless_sanitized
+def test_top_k_of_mostly_zeros_needs_little_scratch():
+    code = """
+        a = np.ones(6 << 20, "f4")
+        a[::1000] = 2
+        before = status("VmRSS")
+        sw.top_k(a, a.size // 300)
+        print(status("VmHWM") - before)
+    """
+    assert int(run(code, STATUS, OMP_NUM_THREADS="2")) < 8 * MIB

@@ -3,8 +3,10 @@
 
 #include "stridewise/base/dispatch.h"
 #include "stridewise/exec/copy.h"
+#include "stridewise/layout/overlap.h"
 #include "stridewise/layout/plan.h"
 #include "stridewise/ops/arithmetic/arithmetic.h"
+#include "stridewise/ops/copy/repeat.h"
 #include "stridewise/ops/groups/groups.h"
 #include "stridewise/ops/index/index.h"
 #include "stridewise/ops/reduce/reduce.h"

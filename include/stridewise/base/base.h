@@ -11,6 +11,8 @@
 #define SW_PRAGMA(text) _Pragma(#text)
 #define SW_UNROLL_BY(times) SW_PRAGMA(GCC unroll times)
 #define SW_UNROLL SW_UNROLL_BY(32)
+/* Keeps a value in a register of its own, so that the compiler makes no branch or vector of it. */
+#define SW_OPAQUE_VALUE(value) __asm__("" : "+r"(value))
 #define SW_JOIN_(a, b) a##_##b
 #define SW_JOIN(a, b) SW_JOIN_(a, b)
 #define SW_PASTE_(a, b, c) a##b##c

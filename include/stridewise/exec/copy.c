@@ -11,6 +11,7 @@ enum {
     LEAST_TILE_BYTES = 32 << 10,
     MOST_TILE_BYTES = 512 << 10,
     WANTED_TILES = 128,
+    WANTED_TILES_PER_THREAD = 16,
     /* So few items are moved one by one in the time that choosing a better loop takes. */
     FEW_ITEMS = 64,
 };
@@ -45,7 +46,10 @@ static void copy_bytes(const sw_array *dst, const sw_array *src) {
         sw_move_few(plan->data[0], plan->data[1], axes, dst->width);
         return;
     }
-    ptrdiff_t tile_bytes = sw_clamp(bytes / WANTED_TILES, LEAST_TILE_BYTES, MOST_TILE_BYTES);
+    const ptrdiff_t tiles = bytes <= LEAST_TILE_BYTES
+                                ? 1
+                                : sw_max(WANTED_TILES, WANTED_TILES_PER_THREAD * sw_get_threads());
+    ptrdiff_t tile_bytes = sw_clamp(bytes / tiles, LEAST_TILE_BYTES, MOST_TILE_BYTES);
     sw_tiling_fit(&job.tiling, dst->width,
                   bytes <= tile_bytes ? items : sw_max(1, tile_bytes / dst->width));
     sw_box box;
@@ -65,35 +69,4 @@ void sw_clear(const sw_array *dst) {
     sw_array zero;
     sw_view_like(&zero, dst, (char *)&(int64_t){0});
     copy_bytes(dst, &zero);
-}
-
-/* Rough costs, which decide only whether threads are worth starting. */
-static const double NANOSECONDS_PER_RUN = 1, NANOSECONDS_PER_BYTE = 0.02;
-
-typedef struct {
-    char *dst;
-    const char *src;
-    ptrdiff_t rows, width;
-    const sw_runs *runs;
-} repeat_job;
-
-/* Work is counted in items written, so that one huge count is shared out too. */
-static void repeat_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    const repeat_job *job = argument;
-    const sw_runs *runs = job->runs;
-    ptrdiff_t left;
-    const ptrdiff_t run = sw_runs_find(runs, begin % runs->total, &left);
-    const ptrdiff_t item = begin / runs->total * runs->count + run;
-    sw_move_loops()->repeat(job->dst + begin * job->width, end - begin,
-                            job->src + item * job->width, job->rows * runs->count - item, runs, run,
-                            left, job->width);
-}
-
-void sw_repeat_runs(char *dst, const char *src, ptrdiff_t rows, ptrdiff_t width,
-                    const sw_runs *runs) {
-    repeat_job job = {dst, src, rows, width, runs};
-    ptrdiff_t items = width ? rows * runs->total : 0;
-    double nanoseconds = NANOSECONDS_PER_RUN * (double)rows * (double)runs->count +
-                         NANOSECONDS_PER_BYTE * (double)(items * width);
-    sw_parallel(sw_team_for(nanoseconds), items, repeat_items, &job);
 }

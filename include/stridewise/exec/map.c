@@ -122,7 +122,7 @@ static void convert_blocks(const sw_blocks *blocks) {
         how->loop(src.repeats ? item : row, src.data + r * src.pitch,
                   src.repeats ? 1 : blocks->cols);
         if (src.repeats)
-            sw_move_loops()->repeat(row, blocks->cols, item, 1, &(sw_runs){0}, 0, 0, how->width);
+            sw_move_loops()->repeat(row, blocks->cols, item, 1, NULL, 0, 0, 0, how->width);
     }
 }
 

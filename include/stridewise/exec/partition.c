@@ -5,14 +5,12 @@
 
 enum {
     /* With several chunks for each thread, a thread that falls behind holds up the others less. */
+    LEAST_CHUNKS_PER_THREAD = 2,
     CHUNKS_PER_THREAD = 4,
     /* Neighbouring chunks share a cache line in each bucket, so each should fill many lines. */
     WANTED_ITEMS_PER_COUNT = 128,
     /* A prefetcher reads on into the next cache line, so two lines part the threads' counts. */
     COUNT_ALIGNMENT = 2 * SW_LINE_BYTES / sizeof(ptrdiff_t),
-    /* A CPU that cannot tell which loads follow a store makes them wait for every store whose
-     * address is unknown. So this many addresses are worked out before any is used. */
-    CLAIMED_AT_ONCE = 8,
 };
 
 static const double NANOSECONDS_PER_COUNT = 0.5;
@@ -27,7 +25,29 @@ typedef struct {
 } partition_job;
 
 static ptrdiff_t chunk_start(const partition_job *job, ptrdiff_t chunk) {
-    return sw_part_start(job->call->items, job->chunks, chunk);
+    const ptrdiff_t items = job->call->items, steps = sw_ceil_div(items, SW_PARTITION_STEP);
+    return sw_min(items, sw_part_start(steps, job->chunks, chunk) * SW_PARTITION_STEP);
+}
+
+/* Adding to one count twice running makes a CPU wait, so neighbours use different halves of it. */
+SW_INLINE void count_items(uint32_t (*halves)[2], volatile uint16_t *buckets, ptrdiff_t count,
+                           const uint16_t *bucket_of_class, bool looks_up) {
+    ptrdiff_t i = 0;
+    for (; i + SW_CLAIMED_AT_ONCE <= count; i += SW_CLAIMED_AT_ONCE) {
+        ptrdiff_t own[SW_CLAIMED_AT_ONCE];
+        SW_UNROLL
+        for (int k = 0; k < SW_CLAIMED_AT_ONCE; k++)
+            own[k] = looks_up ? bucket_of_class[buckets[i + k]] : buckets[i + k];
+        SW_UNROLL
+        for (int k = 0; k < SW_CLAIMED_AT_ONCE; k++) {
+            if (looks_up) buckets[i + k] = (uint16_t)own[k];
+            halves[own[k]][k % 2]++;
+        }
+    }
+    for (; i < count; i++) {
+        if (looks_up) buckets[i] = bucket_of_class[buckets[i]];
+        halves[buckets[i]][0]++;
+    }
 }
 
 static void count_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int worker) {
@@ -35,15 +55,18 @@ static void count_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int wo
     const sw_partition_call *call = job->call;
     for (; chunk < last; chunk++) {
         ptrdiff_t *counts = job->counts + chunk * job->pitch;
-        memset(counts, 0, (size_t)job->pitch * sizeof *counts);
+        uint32_t (*halves)[2] = memset(counts, 0, (size_t)job->pitch * sizeof *counts);
         const ptrdiff_t end = chunk_start(job, chunk + 1);
         for (ptrdiff_t begin = chunk_start(job, chunk); begin < end; begin += SW_PARTITION_STEP) {
             const ptrdiff_t count = sw_min(SW_PARTITION_STEP, end - begin);
             uint16_t *buckets = job->bucket_of_item + begin;
             call->classify(call->context, buckets, begin, count);
-            SW_UNROLL_BY(8)
-            for (ptrdiff_t i = 0; i < count; i++) counts[buckets[i]]++;
+            if (call->bucket_of_class)
+                count_items(halves, buckets, count, call->bucket_of_class, true);
+            else count_items(halves, buckets, count, NULL, false);
         }
+        for (ptrdiff_t bucket = 0; bucket < call->buckets; bucket++)
+            counts[bucket] = (ptrdiff_t)halves[bucket][0] + halves[bucket][1];
     }
 }
 
@@ -74,19 +97,6 @@ static void sum_across_buckets(const partition_job *job) {
     job->starts[job->call->buckets] = place;
 }
 
-static void claim_places(ptrdiff_t *places, ptrdiff_t *next, const uint16_t *buckets,
-                         ptrdiff_t count) {
-    ptrdiff_t i = 0;
-    for (; i + CLAIMED_AT_ONCE <= count; i += CLAIMED_AT_ONCE) {
-        ptrdiff_t own[CLAIMED_AT_ONCE];
-        SW_UNROLL
-        for (int k = 0; k < CLAIMED_AT_ONCE; k++) own[k] = buckets[i + k];
-        SW_UNROLL
-        for (int k = 0; k < CLAIMED_AT_ONCE; k++) places[i + k] = next[own[k]]++;
-    }
-    for (; i < count; i++) places[i] = next[buckets[i]]++;
-}
-
 static void scatter_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int worker) {
     const partition_job *job = argument;
     const sw_partition_call *call = job->call;
@@ -98,7 +108,11 @@ static void scatter_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int 
         for (ptrdiff_t begin = chunk_start(job, chunk); begin < end; begin += SW_PARTITION_STEP) {
             const ptrdiff_t count = sw_min(SW_PARTITION_STEP, end - begin);
             ptrdiff_t places[SW_PARTITION_STEP];
-            claim_places(places, next, job->bucket_of_item + begin, count);
+            if (call->move) {
+                call->move(call->context, next, job->bucket_of_item + begin, begin, count);
+                continue;
+            }
+            sw_claim_places(places, next, job->bucket_of_item + begin, count);
             call->scatter(call->context, places, job->bucket_of_item + begin, begin, count);
         }
     }
@@ -108,8 +122,10 @@ sw_status sw_partition(const sw_partition_call *call, ptrdiff_t *starts) {
     partition_job job = {call, 1, sw_round_up(call->buckets, COUNT_ALIGNMENT), .starts = starts};
     if (call->team > 1) {
         const ptrdiff_t affordable = call->items / call->buckets / WANTED_ITEMS_PER_COUNT;
-        job.chunks = call->team * sw_clamp(affordable / call->team, 1, CHUNKS_PER_THREAD);
+        job.chunks = call->team *
+                     sw_clamp(affordable / call->team, LEAST_CHUNKS_PER_THREAD, CHUNKS_PER_THREAD);
     }
+    job.chunks = sw_max(job.chunks, call->items / UINT32_MAX + 1); /* for the halves of a count */
     const ptrdiff_t counts = job.chunks * job.pitch;
     job.counts = sw_allocate((size_t)counts * sizeof(ptrdiff_t) + (size_t)call->items * 2);
     if (!job.counts) return SW_NO_MEMORY;

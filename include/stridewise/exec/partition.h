@@ -8,8 +8,13 @@
 
 #include "stridewise/base/base.h"
 
-/* The client is asked about at most this many items at a time, which stay in the nearest cache. */
+/* The client is asked about this many items at a time, or fewer at the very end, and always from a
+ * multiple of this number on. So many stay in the nearest cache. */
 enum { SW_PARTITION_STEP = 256 };
+
+/* A CPU that cannot tell which loads follow a store makes them wait for every store whose address
+ * is unknown. So a scatter claims this many places before it writes to any of them. */
+enum { SW_CLAIMED_AT_ONCE = 8 };
 
 typedef struct {
     ptrdiff_t items;
@@ -21,11 +26,30 @@ typedef struct {
     void (*scatter)(void *context, const ptrdiff_t *places, const uint16_t *buckets,
                     ptrdiff_t begin, ptrdiff_t count);
     void *context;
+    /* With this table, `classify` gives numbers that it turns into buckets. */
+    const uint16_t *bucket_of_class;
+    /* Moves the same items to the places that sw_claim_places gives them. */
+    void (*move)(void *context, ptrdiff_t *next, const uint16_t *buckets, ptrdiff_t begin,
+                 ptrdiff_t count);
 } sw_partition_call;
 
 /* Bucket b gets the places from starts[b] to starts[b + 1], whatever the team. If there is no
  * memory, the client is never called. */
 sw_status sw_partition(const sw_partition_call *call, ptrdiff_t *starts);
+
+/* Takes the next place in the bucket of each of `count` items. Places run from 0 to `items`. */
+SW_INLINE void sw_claim_places(ptrdiff_t *places, ptrdiff_t *next, const uint16_t *buckets,
+                               ptrdiff_t count) {
+    ptrdiff_t i = 0;
+    for (; i + SW_CLAIMED_AT_ONCE <= count; i += SW_CLAIMED_AT_ONCE) {
+        ptrdiff_t own[SW_CLAIMED_AT_ONCE];
+        SW_UNROLL
+        for (int k = 0; k < SW_CLAIMED_AT_ONCE; k++) own[k] = buckets[i + k];
+        SW_UNROLL
+        for (int k = 0; k < SW_CLAIMED_AT_ONCE; k++) places[i + k] = next[own[k]]++;
+    }
+    for (; i < count; i++) places[i] = next[buckets[i]]++;
+}
 
 /* Writes one item of a scatter. No hardware prefetcher follows so many buckets at once, so this
  * asks for the bucket's next cache line. */

@@ -1,11 +1,5 @@
 #include "plan.h"
 
-/* The stride of the axis `back` places from the right, or 0 where the array is broadcast. */
-static inline ptrdiff_t stride_from_right(const sw_array *array, int back) {
-    int a = array->rank - 1 - back;
-    return a < 0 || array->shape[a] == 1 ? 0 : array->strides[a];
-}
-
 /* The first operand that moves along both axes decides. */
 static bool belongs_inside(const sw_axis *a, const sw_axis *b, int operands) {
     for (int o = 0; o < operands; o++)
@@ -78,8 +72,8 @@ void sw_plan_move_axis(sw_plan *plan, int from, int to) {
 static int vote_inside(const sw_array *const arrays[2], int a, int b) {
     int vote = -1;
     for (int o = 0; o < 2; o++) {
-        ptrdiff_t along_a = stride_from_right(arrays[o], a);
-        ptrdiff_t along_b = stride_from_right(arrays[o], b);
+        ptrdiff_t along_a = sw_stride_from_right(arrays[o], a);
+        ptrdiff_t along_b = sw_stride_from_right(arrays[o], b);
         if (along_a && along_b && vote) vote = sw_abs(along_a) < sw_abs(along_b);
     }
     return vote;
@@ -100,27 +94,4 @@ void sw_strides_like(ptrdiff_t *strides, const ptrdiff_t *shape, int rank, ptrdi
         strides[rank - 1 - order[i]] = width;
         width *= sw_max(1, shape[rank - 1 - order[i]]);
     }
-}
-
-static bool same_items(const sw_array *out, const sw_array *in) {
-    for (int back = 0; back < out->rank; back++)
-        if (stride_from_right(out, back) != stride_from_right(in, back)) return false;
-    return out->data == in->data && out->width == in->width;
-}
-
-bool sw_clobbers(const sw_array *out, const sw_array *in, bool elementwise) {
-    sw_extent written = sw_extent_of(out), read = sw_extent_of(in);
-    if (written.high <= read.low || read.high <= written.low) return false;
-    return sw_items(out) && sw_items(in) && !(elementwise && same_items(out, in));
-}
-
-bool sw_overlaps_itself(const sw_array *array) {
-    sw_plan plan;
-    sw_plan_init(&plan, &array, 1);
-    ptrdiff_t reach = array->width;
-    for (int a = 0; a < plan.rank && plan.items > 1; a++) {
-        if (plan.axis[a].stride[0] < reach) return true;
-        reach += (plan.axis[a].size - 1) * plan.axis[a].stride[0];
-    }
-    return false;
 }

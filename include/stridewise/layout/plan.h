@@ -17,6 +17,12 @@ typedef struct {
     sw_axis axis[SW_MAX_RANK + 2];
 } sw_plan;
 
+/* The stride of the axis `back` places from the right, or 0 where the array is broadcast. */
+SW_INLINE ptrdiff_t sw_stride_from_right(const sw_array *array, int back) {
+    int a = array->rank - 1 - back;
+    return a < 0 || array->shape[a] == 1 ? 0 : array->strides[a];
+}
+
 /* Broadcasts the operands from the right, drops axes of size 1, orders the rest so that the first
  * operand is walked upwards through memory, and merges neighbours. A NULL operand stands still. */
 void sw_plan_init(sw_plan *plan, const sw_array *const *operands, int count);
@@ -27,9 +33,3 @@ void sw_plan_move_axis(sw_plan *plan, int from, int to);
 /* Strides for a new array of `shape` whose memory order follows x and y by NumPy's rule "K". */
 void sw_strides_like(ptrdiff_t *strides, const ptrdiff_t *shape, int rank, ptrdiff_t width,
                      const sw_array *x, const sw_array *y);
-
-/* Whether writing `out` item by item could change an item of `in` before it is read. */
-bool sw_clobbers(const sw_array *out, const sw_array *in, bool elementwise);
-
-/* Whether two items of the array may share a byte. */
-bool sw_overlaps_itself(const sw_array *array);

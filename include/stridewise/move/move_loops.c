@@ -125,12 +125,13 @@ static void move_splat(char *dst, const char *src, const sw_move_axis axes[2],
 
 /* Each count is read once and clamped, since another thread may be changing it. While there is
  * room, a store may run on into the next item's place. */
-SW_INLINE void repeat_of(char *dst, ptrdiff_t room, const char *src, ptrdiff_t items, sw_runs runs,
-                         ptrdiff_t run, int64_t first, ptrdiff_t width) {
+SW_INLINE void repeat_of(char *dst, ptrdiff_t room, const char *src, ptrdiff_t items,
+                         const volatile int64_t *counts, ptrdiff_t columns, ptrdiff_t column,
+                         int64_t first, ptrdiff_t width) {
     bool splats = __builtin_constant_p(width);
-    const volatile int64_t *counts = runs.lengths;
-    for (ptrdiff_t i = 0; room; i++, src += width, run = run + 1 == runs.count ? 0 : run + 1) {
-        uint64_t wanted = (uint64_t)(i + 1 == items ? room : i ? counts[run] : first);
+    for (ptrdiff_t i = 0; room;
+         i++, src += width, column = column + 1 == columns ? 0 : column + 1) {
+        uint64_t wanted = (uint64_t)(i + 1 == items ? room : i ? counts[column] : first);
         ptrdiff_t count = wanted < (uint64_t)room ? (ptrdiff_t)wanted : room;
         if (splats && (room - count) * width >= V && count * width < SW_LEAST_ALIGNED_BYTES) {
             const u8v copies = sw_splat(src, width);
@@ -147,11 +148,12 @@ SW_INLINE void repeat_of(char *dst, ptrdiff_t room, const char *src, ptrdiff_t i
     }
 }
 
-static void repeat(char *dst, ptrdiff_t room, const char *src, ptrdiff_t items, const sw_runs *runs,
-                   ptrdiff_t run, int64_t first, ptrdiff_t width) {
+static void repeat(char *dst, ptrdiff_t room, const char *src, ptrdiff_t items,
+                   const int64_t *counts, ptrdiff_t columns, ptrdiff_t column, int64_t first,
+                   ptrdiff_t width) {
     if (sw_is_word(width))
-        SW_WITH_WIDTH(width, repeat_of, dst, room, src, items, *runs, run, first);
-    else repeat_of(dst, room, src, items, *runs, run, first, width);
+        SW_WITH_WIDTH(width, repeat_of, dst, room, src, items, counts, columns, column, first);
+    else repeat_of(dst, room, src, items, counts, columns, column, first, width);
 }
 
 static void fence(void) { sw_stream_fence(); }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "stridewise/base/dispatch.h"
-#include "stridewise/exec/runs.h"
 
 typedef struct {
     ptrdiff_t size, dst, src;
@@ -36,11 +35,12 @@ typedef struct {
 typedef void sw_move_loop(char *dst, const char *src, const sw_move_axis axes[2],
                           const sw_move_setup *setup);
 
-/* Writes `room` items: `first` copies of the first source item, which has run number `run`, and
- * then of each as many as its run is long. The runs start again with each row. The last of the
- * `items` fills whatever room is left. */
+/* Writes `room` items: `first` copies of the first source item, which is in `column` of its row,
+ * and then as many copies of each item as the count of its column says. The last of the `items`
+ * fills whatever room is left. */
 typedef void sw_repeat_loop(char *dst, ptrdiff_t room, const char *src, ptrdiff_t items,
-                            const sw_runs *runs, ptrdiff_t run, int64_t first, ptrdiff_t width);
+                            const int64_t *counts, ptrdiff_t columns, ptrdiff_t column,
+                            int64_t first, ptrdiff_t width);
 
 struct sw_move_loops {
     int vector_bytes, window_bytes;

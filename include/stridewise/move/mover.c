@@ -16,7 +16,8 @@ enum {
 };
 
 /* Rough costs in cache, which decide only whether threads are worth starting. */
-static const double VECTOR_NANOSECONDS_PER_BYTE = 0.015, NANOSECONDS_PER_ITEM = 0.4;
+static const double VECTOR_NANOSECONDS_PER_BYTE = 0.015, NANOSECONDS_PER_ITEM = 0.4,
+                    TRANSPOSE_SLOWDOWN = 3;
 
 void sw_box_of(sw_box *box, const sw_tiling *tiling, int dst, int src) {
     box->rank = tiling->col_axes + 1;
@@ -99,6 +100,7 @@ static sw_move_loop *choose_loop(sw_mover *mover, ptrdiff_t items) {
     if (transposes) {
         trade_axes(mover, 0, along);
         trade_axes(mover, 1, traded(across, 0, along));
+        mover->nanoseconds_per_byte *= TRANSPOSE_SLOWDOWN;
         return loops->transpose;
     }
     if (width < loops->vector_bytes) {

@@ -72,8 +72,8 @@ static void write_copies(void *argument, ptrdiff_t begin, ptrdiff_t end, int wor
     const ptrdiff_t item = begin / total * items + first.item;
     sw_move_loops()->repeat(job->dst + begin * job->width, end - begin,
                             job->src + item * job->width, job->rows * items - item,
-                            &(sw_runs){.lengths = job->repeats->counts, .count = items}, first.item,
-                            first.end - begin % total, job->width);
+                            job->repeats->counts, items, first.item, first.end - begin % total,
+                            job->width);
 }
 
 void sw_repeat(char *dst, const char *src, ptrdiff_t rows, ptrdiff_t width,

@@ -4,17 +4,40 @@
 
 #include "refine.h"
 #include "sample.h"
+#include "stridewise/ops/index/gather.h"
 #include "stridewise/runtime/team.h"
 
 /* A narrow word can gain only a few bits from a sample, so a smaller one does for it. */
 enum { NARROW_SAMPLE = 32, WIDE_SAMPLE = 64 };
 
-static sw_prefix_map fit_prefixes(const sw_rows *rows, ptrdiff_t sampled, int key_bits,
-                                  int word_bits) {
+/* A shorter row has too few rounds of quicksort, and too well cached, for buckets to beat. But many
+ * ties slow a quicksort down, and suit buckets at any length. */
+enum { LEAST_BUCKETED_ITEMS = 1 << 15 };
+
+typedef struct {
+    sw_prefix_map map;
+    bool repeats; /* equal keys are common */
+} row_survey;
+
+static row_survey survey(const sw_rows *rows, ptrdiff_t sampled, int key_bits, int word_bits) {
     int64_t sample[WIDE_SAMPLE];
     sampled = sw_min(sampled, rows->rows * rows->count);
     sw_sample_keys(sample, rows, sampled);
-    return sw_fit_prefixes(sample, sampled, key_bits, word_bits, sw_index_bits(rows->count));
+    const ptrdiff_t distinct = sw_drop_repeats(sample, sampled);
+    return (row_survey){
+        sw_fit_prefixes(sample, distinct, key_bits, word_bits, sw_index_bits(rows->count)),
+        sampled - distinct >= 2};
+}
+
+/* Where ties are everywhere, one look at all the items is quicker than refining the groups. */
+SW_NOINLINE bool ties_are_true(int64_t *indices, const int32_t *words, ptrdiff_t count,
+                               const sw_rows *rows, int index_bits) {
+    _Alignas(SW_LINE_BYTES) char sorted[SW_BATCH_ITEMS * 8];
+    const ptrdiff_t width = rows->order->width;
+    sw_sort_loops()->widen_words(indices, words, count, sw_min(count, rows->count), index_bits,
+                                 false);
+    sw_gather_items(sorted, rows->items, count, width, indices, count);
+    return sw_words(width)->ties_are_true(words, sorted, count, index_bits);
 }
 
 /* Turns sorted narrow words into indices. Their ties are refined in wide words, which count the
@@ -23,7 +46,7 @@ static void refine_narrow(int64_t *indices, const int32_t *words, ptrdiff_t coun
                           const sw_rows *rows, int index_bits) {
     const ptrdiff_t length = sw_min(count, rows->count);
     const sw_column column = sw_dense_column(rows->items, rows->order);
-    sw_sort_loops()->widen_words(indices, words, count, length, index_bits);
+    sw_sort_loops()->widen_words(indices, words, count, length, index_bits, true);
     sw_refine(indices, count, &(sw_table){&column, &column + 1, SW_WIDENED_INDEX_BITS}, false, 1);
     if (count > length) sw_sort_loops()->count_within_rows(indices, count, length);
 }
@@ -31,7 +54,8 @@ static void refine_narrow(int64_t *indices, const int32_t *words, ptrdiff_t coun
 /* Rows of a batch or less, in 32-bit words. Twice as many fit a vector, which more than pays for
  * the ties among their short prefixes. Several rows must each fit a network. */
 SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted,
-                                const sw_prefix_map *map) {
+                                const row_survey *survey) {
+    const sw_prefix_map *map = &survey->map;
     enum { ROOM = SW_BATCH_ITEMS + SW_SORT_SLACK_BYTES / 4 };
     _Alignas(SW_LINE_BYTES) int32_t words[ROOM], padded[ROOM];
     const sw_word_loops *loops = sw_words(4);
@@ -41,8 +65,8 @@ SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t
     ptrdiff_t items = rows->rows * count;
     /* Memory is asked for in two lots, since a CPU drops the requests that it has no room for. */
     sw_prefetch_next(rows, NULL);
-    const bool inexact = sw_words(sw_narrow_key_width(rows->order))
-                             ->pack_narrow(words, rows->items, items, rows->order, map);
+    bool inexact = sw_words(sw_narrow_key_width(rows->order))
+                       ->pack_narrow(words, rows->items, items, rows->order, map);
     loops->respace(padded, pitch, words, count, rows->rows, count, true);
     sw_prefetch_range(indices, 0, wanted < count && !fits_network ? 0 : items * 8);
 
@@ -50,6 +74,8 @@ SW_NOINLINE void argsort_narrow(int64_t *indices, const sw_rows *rows, ptrdiff_t
     else items = sw_sort_first_words(padded, 4, count, wanted, inexact ? map->index_bits : 0, 1);
     int32_t *sorted = pitch == count ? padded : words;
     if (pitch != count) loops->respace(words, count, padded, pitch, rows->rows, count, false);
+    if (inexact && survey->repeats && rows->order->width >= 4)
+        inexact = !ties_are_true(indices, sorted, items, rows, map->index_bits);
     if (inexact && loops->find_tie(sorted, items, map->index_bits) < items - 1)
         refine_narrow(indices, sorted, items, rows, map->index_bits);
     else loops->unpack(indices, sorted, items, map->index_bits);
@@ -70,8 +96,9 @@ static void pack_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worke
 }
 
 /* One long row, by quicksort of 64-bit words that live in the result. It needs no scratch. */
-static void argsort_wide(int64_t *words, const sw_rows *row, ptrdiff_t wanted) {
-    pack_job job = {words, row, fit_prefixes(row, WIDE_SAMPLE, 64, 64), false};
+static void argsort_wide(int64_t *words, const sw_rows *row, ptrdiff_t wanted,
+                         const sw_prefix_map *map) {
+    pack_job job = {words, row, *map, false};
     const sw_column column = sw_dense_column(row->items, row->order);
     const sw_table table = {&column, &column + 1, job.map.index_bits};
     sw_parallel(row->team, row->count, pack_items, &job);
@@ -80,23 +107,30 @@ static void argsort_wide(int64_t *words, const sw_rows *row, ptrdiff_t wanted) {
     sw_refine(words, wanted, &table, !job.inexact, row->team);
 }
 
+static void argsort_long(int64_t *indices, const sw_rows *row, ptrdiff_t wanted) {
+    const row_survey found = survey(row, WIDE_SAMPLE, 64, 64);
+    const bool suits_buckets =
+        (row->count >= LEAST_BUCKETED_ITEMS || found.repeats) && wanted > row->count / 2;
+    if (suits_buckets && !row->low_memory && sw_argsort_by_buckets(indices, row)) return;
+    argsort_wide(indices, row, wanted, &found.map);
+}
+
 void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
     const ptrdiff_t count = rows->count;
     const ptrdiff_t together = count <= sw_words(4)->network_words ? SW_ITEMS_AT_ONCE / count : 1;
     const bool is_long = count >= SW_LEAST_PRESORTED_ITEMS;
-    sw_prefix_map map;
+    row_survey found;
     for (ptrdiff_t r = 0; r < rows->rows; r += together) {
         const sw_rows some = sw_some_rows(rows, r, together);
         int64_t *own = indices + r * count;
         if (is_long && sw_merge_presorted(own, NULL, &some, wanted)) continue;
-        if (count <= SW_BATCH_ITEMS) {
-            /* Longer rows have fewer bits to spare, and each repays a map of its own. */
-            if (r == 0 || is_long)
-                map = fit_prefixes(&some, NARROW_SAMPLE, 8 * (int)sw_narrow_key_width(rows->order),
-                                   32);
-            argsort_narrow(own, &some, wanted, &map);
-        } else if (rows->low_memory || wanted < count / 2 || !sw_argsort_by_buckets(own, &some)) {
-            argsort_wide(own, &some, wanted);
+        if (count > SW_BATCH_ITEMS) {
+            argsort_long(own, &some, wanted);
+            continue;
         }
+        /* Longer rows have fewer bits to spare, and each repays a survey of its own. */
+        if (r == 0 || is_long)
+            found = survey(&some, NARROW_SAMPLE, 8 * (int)sw_narrow_key_width(rows->order), 32);
+        argsort_narrow(own, &some, wanted, &found);
     }
 }

@@ -13,11 +13,11 @@
 #include "stridewise/runtime/team.h"
 
 enum {
-    /* In a shorter row the rounds are too few, and too well cached, to beat. */
-    LEAST_BUCKETED_ITEMS = 1 << 14,
     /* A bucket above this share of one thread's work is left to the whole team, if it is large. */
     TEAM_BUCKET_DIVISOR = 2,
     LEAST_TEAM_BUCKET_ITEMS = 1 << 15,
+    /* Winning fewer bits than this does not repay a pass over the row. */
+    LEAST_GAP_BITS = 12,
 };
 
 typedef struct {
@@ -25,7 +25,10 @@ typedef struct {
     int64_t *words;
     sw_column column;
     sw_table table;
-    _Atomic uint64_t key_bits; /* those that are set in any key */
+    /* Keys of 32 bits or less fit a word whole, and need none of the three members below. */
+    bool keys_fit;
+    sw_gap gap;
+    _Atomic uint64_t varying; /* the bits in which the keys differ */
     /* Multiplying a key by this shifts out the leading bits of its bucket. It is 0 for a bucket
      * with room for only one key, whose words are then plain indices. */
     uint64_t scale[SW_MOST_BUCKETS];
@@ -33,13 +36,60 @@ typedef struct {
     char *rooms; /* one for each thread */
 } bucket_job;
 
+/* Encodes items, closes the gap in their keys, and notes the bits in which those differ. */
+static void load_keys(bucket_job *job, int64_t *keys, ptrdiff_t begin, ptrdiff_t count) {
+    const sw_order *order = &job->column.order;
+    const char *items = job->column.items + begin * order->width;
+    sw_prefetch_range(items, SW_PREFETCH_BYTES, count * order->width);
+    sw_words(8)->encode(keys, items, count, order);
+    const uint64_t varying =
+        sw_sort_loops()->close_gap(keys, count, job->gap, job->splitters.sample[0]);
+    if (varying & ~job->varying) job->varying |= varying;
+}
+
+static void find_varying_bits(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    _Alignas(SW_LINE_BYTES) int64_t keys[SW_PARTITION_STEP];
+    for (; begin < end; begin += SW_PARTITION_STEP)
+        load_keys(argument, keys, begin, sw_min(SW_PARTITION_STEP, end - begin));
+}
+
+/* The longest stretch of bits that never vary, with varying bits on both sides of it. */
+static sw_gap widest_gap(uint64_t varying) {
+    sw_gap widest = {0, 0};
+    for (; varying & (varying - 1); varying &= varying - 1) {
+        const int low = __builtin_ctzll(varying) + 1, bits = __builtin_ctzll(varying >> low);
+        if (bits >= LEAST_GAP_BITS && bits > widest.bits) widest = (sw_gap){low, bits};
+    }
+    return widest;
+}
+
+/* IDs that are packed from several fields waste bits between the fields. If the sample has such a
+ * gap, a pass over the row makes sure of it. */
+static void find_gap(bucket_job *job) {
+    const sw_rows *row = job->splitters.row;
+    job->gap = (sw_gap){0, 0};
+    sw_range sampled = sw_range_of_one(job->splitters.sample[0]);
+    sw_sort_loops()->widen_range(&sampled, job->splitters.sample, job->splitters.sampled);
+    job->varying = 0;
+    if (!widest_gap(sampled.varying).bits) return;
+    sw_parallel(row->team, row->count, find_varying_bits, job);
+    job->gap = widest_gap(job->varying);
+    job->varying = 0;
+}
+
+/* Closing the gap moves a key within these bits, so a bucket's bounds must take in all of them. */
+static uint64_t moved_bits(const bucket_job *job) {
+    return (uint64_t)sw_index_mask(job->gap.low + job->gap.bits);
+}
+
 static void choose_scales(bucket_job *job) {
     for (ptrdiff_t bucket = 0; bucket < job->splitters.buckets; bucket++) {
-        const uint64_t range = (uint64_t)job->splitters.last_key[bucket] -
-                               (uint64_t)sw_first_key(&job->splitters, bucket);
+        const uint64_t first = (uint64_t)sw_first_key(&job->splitters, bucket),
+                       last = (uint64_t)job->splitters.last_key[bucket];
+        const uint64_t range = (last | moved_bits(job)) - (first & ~moved_bits(job));
         /* One bit is spare, since cutting off low bits may carry the range over a power of two. */
         const int shared_bits = (int)sw_max(0, 63 - sw_bit_length(range));
-        job->scale[bucket] = range ? (uint64_t)1 << shared_bits : 0;
+        job->scale[bucket] = first == last ? 0 : (uint64_t)1 << shared_bits;
     }
 }
 
@@ -47,25 +97,47 @@ static void classify(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_
     sw_find_buckets(&((const bucket_job *)context)->splitters, buckets, begin, count);
 }
 
-static void scatter(void *context, const ptrdiff_t *places, const uint16_t *buckets,
-                    ptrdiff_t begin, ptrdiff_t count) {
-    bucket_job *job = context;
-    const sw_order *order = &job->column.order;
-    const char *items = job->column.items + begin * order->width;
-    _Alignas(SW_LINE_BYTES) int64_t keys[SW_PARTITION_STEP];
-    sw_prefetch_range(items, SW_PREFETCH_BYTES, count * order->width);
-    sw_words(8)->encode(keys, items, count, order);
-    int64_t *words = job->words;
-    const uint64_t prefix_mask = ~(uint64_t)sw_index_mask(job->table.index_bits);
-    uint64_t key_bits = 0;
-    SW_UNROLL_BY(4)
+/* With `scales`, the words are made of `keys` on the way. Without, `keys` are the words. */
+SW_INLINE void scatter_some(const bucket_job *job, int64_t *words, ptrdiff_t *next,
+                            const uint16_t *buckets, const int64_t *keys, uint64_t prefix_mask,
+                            ptrdiff_t first, ptrdiff_t count, bool scales) {
+    ptrdiff_t places[SW_CLAIMED_AT_ONCE];
+    sw_claim_places(places, next, buckets, count);
+    SW_UNROLL_BY(8)
     for (ptrdiff_t i = 0; i < count; i++) {
-        const uint64_t word =
-            ((uint64_t)keys[i] * job->scale[buckets[i]] & prefix_mask) | (uint64_t)(begin + i);
-        key_bits |= (uint64_t)keys[i];
+        uint64_t word = (uint64_t)keys[i];
+        if (scales) word = (word * job->scale[buckets[i]] & prefix_mask) + (uint64_t)(first + i);
         sw_put(words, places[i], &word, sizeof word);
     }
-    if (key_bits & ~job->key_bits) job->key_bits |= key_bits;
+}
+
+SW_INLINE void scatter_all(const bucket_job *job, ptrdiff_t *next, const uint16_t *buckets,
+                           const int64_t *keys, ptrdiff_t first, ptrdiff_t count, bool scales) {
+    int64_t *words = job->words;
+    const uint64_t prefix_mask = ~(uint64_t)sw_index_mask(job->table.index_bits);
+    ptrdiff_t i = 0;
+    for (; i + SW_CLAIMED_AT_ONCE <= count; i += SW_CLAIMED_AT_ONCE)
+        scatter_some(job, words, next, buckets + i, keys + i, prefix_mask, first + i,
+                     SW_CLAIMED_AT_ONCE, scales);
+    for (; i < count; i++)
+        scatter_some(job, words, next, buckets + i, keys + i, prefix_mask, first + i, 1, scales);
+}
+
+static void scatter(void *context, ptrdiff_t *next, const uint16_t *buckets, ptrdiff_t begin,
+                    ptrdiff_t count) {
+    bucket_job *job = context;
+    _Alignas(SW_LINE_BYTES) int64_t keys[SW_PARTITION_STEP];
+    if (job->keys_fit) {
+        const sw_order *order = &job->column.order;
+        sw_prefetch_range(job->column.items + begin * order->width, SW_PREFETCH_BYTES,
+                          count * order->width);
+        sw_sort_loops()->pack_wide(keys, job->column.items, begin, begin + count, order,
+                                   &(sw_prefix_map){.index_bits = job->table.index_bits});
+        scatter_all(job, next, buckets, keys, begin, count, false);
+    } else {
+        load_keys(job, keys, begin, count);
+        scatter_all(job, next, buckets, keys, begin, count, true);
+    }
 }
 
 typedef struct {
@@ -78,20 +150,27 @@ static void rebase_words(void *argument, ptrdiff_t begin, ptrdiff_t end, int wor
 }
 
 static void finish_bucket(const bucket_job *job, ptrdiff_t bucket, char *room, int team) {
-    const uint64_t scale = job->scale[bucket],
-                   mask = (uint64_t)sw_index_mask(job->table.index_bits);
     const ptrdiff_t count = job->starts[bucket + 1] - job->starts[bucket];
-    if (!scale || !count) return;
-    int64_t *words = job->words + job->starts[bucket];
-    /* The words wrapped round when their leading bits were lost. Less this, they ascend. */
-    const int64_t origin =
-        (int64_t)((uint64_t)sw_first_key(&job->splitters, bucket) * scale & ~mask) ^ INT64_MIN;
-    const bool exact = !(job->key_bits * scale & mask);
+    int64_t *words = job->words + job->starts[bucket], origin = 0;
+    const int64_t first_key = sw_first_key(&job->splitters, bucket);
+    if (!count) return;
+    if (first_key == job->splitters.last_key[bucket]) {
+        if (job->keys_fit) sw_refine(words, count, &job->table, true, team);
+        return;
+    }
+    bool exact = true;
+    if (!job->keys_fit) {
+        const uint64_t scale = job->scale[bucket],
+                       mask = (uint64_t)sw_index_mask(job->table.index_bits);
+        /* The words wrapped round when their leading bits were lost. Less this, they ascend. */
+        origin = (int64_t)(((uint64_t)first_key & ~moved_bits(job)) * scale & ~mask) ^ INT64_MIN;
+        exact = !(job->varying * scale & mask);
+    }
     if (count <= SW_MOST_BUCKET_WORDS) {
         if (sw_sort_loops()->sort_bucket(words, count, origin, job->table.index_bits, exact, room))
             return;
     } else {
-        sw_parallel(team, count, rebase_words, &(rebase_job){words, origin});
+        if (origin) sw_parallel(team, count, rebase_words, &(rebase_job){words, origin});
         sw_sort_words(words, 8, count, 0, count, team);
     }
     sw_refine(words, count, &job->table, exact, team);
@@ -111,19 +190,28 @@ static void finish_alone(void *argument, ptrdiff_t bucket, ptrdiff_t last, int w
 }
 
 bool sw_argsort_by_buckets(int64_t *indices, const sw_rows *row) {
-    if (row->count < LEAST_BUCKETED_ITEMS) return false;
     const ptrdiff_t own_bytes = sw_round_up(sizeof(bucket_job), SW_LINE_BYTES);
     bucket_job *job = sw_allocate((size_t)(own_bytes + row->team * SW_BUCKET_ROOM_BYTES));
     if (!job) return false;
     job->words = indices;
     job->column = sw_dense_column(row->items, row->order);
     job->table = (sw_table){&job->column, &job->column + 1, sw_index_bits(row->count)};
-    job->key_bits = 0;
+    job->keys_fit = row->order->width <= 4 && job->table.index_bits <= 32;
     job->rooms = (char *)job + own_bytes;
     sw_choose_splitters(&job->splitters, row);
-    choose_scales(job);
+    if (!job->keys_fit) {
+        find_gap(job);
+        choose_scales(job);
+    }
     const ptrdiff_t buckets = job->splitters.buckets;
-    const sw_partition_call call = {row->count, buckets, row->team, classify, scatter, job};
+    const sw_partition_call call = {
+        row->count,
+        buckets,
+        row->team,
+        classify,
+        .context = job,
+        .move = scatter,
+        .bucket_of_class = job->splitters.search_steps ? NULL : job->splitters.first_bucket};
     const bool has_memory = sw_partition(&call, job->starts) == SW_OK;
     if (has_memory) sw_parallel(row->team, buckets, finish_alone, job);
     for (ptrdiff_t bucket = 0; has_memory && bucket < buckets; bucket++)

@@ -65,9 +65,8 @@ static void list_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t end, int work
     for (; chunk < end; chunk++) {
         ptrdiff_t i = sw_part_start(job->k, job->chunks, chunk), found = 0;
         int64_t *own = job->candidates + i * job->size;
-        const int64_t least_key = INT64_MIN >> (64 - 8 * sw_max(2, row->order->width));
         for (const ptrdiff_t last = sw_part_start(job->k, job->chunks, chunk + 1); i < last; i++) {
-            if (found >= job->k && job->limit == least_key) break;
+            if (found >= job->k && job->limit == sw_key_floor(row->order)) break;
             const ptrdiff_t begin = job->chosen[i] * job->size;
             found += sw_words(row->order->width)
                          ->list_up_to(own + found, row->items, begin,

@@ -211,6 +211,18 @@ static bool OWN(pack_narrow)(int32_t *words, const char *items, ptrdiff_t count,
     return WITH_ORDER(order, OWN(pack_narrow_as), words, items, count, *map);
 }
 
+SW_INLINE void OWN(find_cells_as)(uint16_t *restrict cells, const char *restrict items,
+                                  ptrdiff_t count, sw_prefix_map map, sw_order order) {
+    UNSIGNED unused = 0;
+    for (ptrdiff_t i = 0; i < count; i++)
+        cells[i] = (uint16_t)OWN(prefix_of)(OWN(key_at)(items, i, order), map, &unused);
+}
+
+static void OWN(find_cells)(uint16_t *cells, const char *items, ptrdiff_t count,
+                            const sw_order *order, const sw_prefix_map *map) {
+    WITH_ORDER(order, OWN(find_cells_as), cells, items, count, *map);
+}
+
 /* Bit i tells whether lane i has the prefix of the word after it. */
 SW_INLINE uint32_t OWN(tied_lanes)(const WORD *words, WORD index_mask) {
     /* Flipping the sign bit of both sides makes a signed comparison an unsigned one. */
@@ -227,6 +239,17 @@ static ptrdiff_t OWN(find_tie)(const void *words, ptrdiff_t count, int index_bit
     }
     while (i + 1 < count && (word[i] ^ word[i + 1]) & ~mask) i++;
     return i;
+}
+
+static bool OWN(ties_are_true)(const int32_t *words, const void *sorted, ptrdiff_t count,
+                               int index_bits) {
+    const WORD *items = sorted;
+    WORD differs = 0;
+    for (ptrdiff_t i = 1; i < count; i++) {
+        const bool ties = !((words[i - 1] ^ words[i]) >> index_bits);
+        differs |= (items[i - 1] ^ items[i]) & -(WORD)ties;
+    }
+    return !differs;
 }
 
 static void OWN(unpack)(int64_t *indices, const void *words, ptrdiff_t count, int index_bits) {

@@ -53,8 +53,15 @@ typedef struct {
      * were not equal. */
     bool (*pack_narrow)(int32_t *words, const char *items, ptrdiff_t count, const sw_order *order,
                         const sw_prefix_map *map);
+    /* Prefixes of 16 bits or less, by themselves. */
+    void (*find_cells)(uint16_t *cells, const char *items, ptrdiff_t count, const sw_order *order,
+                       const sw_prefix_map *map);
     /* The first word whose prefix is that of the next, or `count - 1`. */
     ptrdiff_t (*find_tie)(const void *words, ptrdiff_t count, int index_bits);
+    /* Whether 32-bit words tie only where the `sorted` items, which are as wide as this table's
+     * words, are identical. */
+    bool (*ties_are_true)(const int32_t *words, const void *sorted, ptrdiff_t count,
+                          int index_bits);
     /* Widens the indices in `words`, which may be `indices`. */
     void (*unpack)(int64_t *indices, const void *words, ptrdiff_t count, int index_bits);
 } sw_word_loops;
@@ -74,6 +81,11 @@ typedef struct {
     int dropped_bits, bits, place;
 } sw_field;
 
+/* So many `bits`, from bit `low` up, are the same in all keys. */
+typedef struct {
+    int low, bits;
+} sw_gap;
+
 enum {
     /* A larger bucket leaves its stand-ins too few bits, and outgrows the second level of cache. */
     SW_MOST_BUCKET_WORDS = 1 << 14,
@@ -91,18 +103,25 @@ struct sw_sort_loops {
      */
     bool (*sort_bucket)(int64_t *words, ptrdiff_t count, int64_t origin, int index_bits,
                         bool unpacks, char *scratch);
+    /* Turns cells into buckets, by a binary search of so many `steps` from each cell's first. */
+    void (*search_buckets)(uint16_t *buckets, const int64_t *keys, ptrdiff_t count,
+                           const uint16_t *first_bucket, const int64_t *last_keys, int steps);
     /* The first key that is above the next, or `count - 1`. */
     ptrdiff_t (*find_descent)(const int64_t *keys, ptrdiff_t count);
     void (*widen_range)(sw_range *range, const int64_t *keys, ptrdiff_t count);
     void (*insert_field)(int64_t *words, const int64_t *keys, ptrdiff_t count,
                          const sw_field *field);
+    /* Moves the bits below the gap to its top. Returns the bits in which the keys then differ from
+     * what `any_key` becomes. */
+    uint64_t (*close_gap)(int64_t *keys, ptrdiff_t count, sw_gap gap, int64_t any_key);
     /* Lists the words that tie with a neighbour, and perhaps others, with their places. */
     ptrdiff_t (*list_ties)(int64_t *tied, uint16_t *places, const int64_t *words, ptrdiff_t count,
                            int64_t index_mask);
-    /* Makes 64-bit words of the 32-bit words of rows of `length`. Each has the number of its row,
-     * its prefix, and SW_WIDENED_INDEX_BITS of an index that counts the items of all the rows. */
+    /* Makes 64-bit words of the 32-bit words of rows of `length`. Each has SW_WIDENED_INDEX_BITS of
+     * an index that counts the items of all the rows. Above that it may keep its prefix, under the
+     * number of its row. */
     void (*widen_words)(int64_t *wide, const int32_t *words, ptrdiff_t count, ptrdiff_t length,
-                        int index_bits);
+                        int index_bits, bool keeps_prefixes);
     /* Makes such indices count from the start of their own row again. */
     void (*count_within_rows)(int64_t *indices, ptrdiff_t count, ptrdiff_t length);
     /* Fills places [begin, end) with copies of each of the `items` in turn, up to its `ends`. */

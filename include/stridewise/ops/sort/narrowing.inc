@@ -20,15 +20,14 @@ SW_INLINE int sort_stand_ins(narrowing_room room, ptrdiff_t count, int64_t low, 
     return shift;
 }
 
-/* Writes the words, or the bits of them under `mask`, in the order of their stand-ins. */
-SW_INLINE void follow_stand_ins(int64_t *restrict words, narrowing_room room, ptrdiff_t count,
-                                int64_t mask) {
+/* Writes the copied words in the order of their stand-ins. */
+SW_INLINE void follow_stand_ins(int64_t *restrict words, narrowing_room room, ptrdiff_t count) {
     const int32_t position_mask = (int32_t)sw_index_mask(sw_index_bits(count));
+    for (ptrdiff_t i = 0; i < count; i++) room.stand_ins[i] &= position_mask;
     /* Volatile, since a compiler would build vectors lane by lane, which is slower. */
-    const volatile int32_t *stand_ins = room.stand_ins;
-    SW_UNROLL_BY(4)
-    for (ptrdiff_t i = 0; i < count; i++)
-        words[i] = room.words[stand_ins[i] & position_mask] & mask;
+    const volatile uint32_t *positions = (uint32_t *)room.stand_ins;
+    SW_UNROLL_BY(8)
+    for (ptrdiff_t i = 0; i < count; i++) words[i] = room.words[positions[i]];
 }
 
 static ptrdiff_t find_descent(const int64_t *words, ptrdiff_t count) {
@@ -66,7 +65,7 @@ SW_NOINLINE bool sort_narrowed(int64_t *restrict words, ptrdiff_t count, int64_t
         high = sw_max(high, words[i]);
     }
     const int lost_bits = sort_stand_ins(room, count, low, high);
-    follow_stand_ins(words, room, count, -1);
+    follow_stand_ins(words, room, count);
     return !lost_bits || mend_by_insertion(words, count);
 }
 
@@ -92,10 +91,14 @@ static bool sort_bucket(int64_t *restrict words, ptrdiff_t count, int64_t origin
             words[i] = room.words[i] & (unpacks ? index_mask : -1);
         return unpacks;
     }
-    sw_prefetch_range(words, count * 8, sw_min(count * 8, SW_PREFETCH_BYTES));
+    /* The next bucket is asked for in two lots, since a CPU drops what it has no room for. */
+    const ptrdiff_t lot = sw_min(count * 4, SW_PREFETCH_BYTES);
+    sw_prefetch_range(words, count * 8, lot);
     const int lost_bits = sort_stand_ins(room, count, low & ~index_mask, high);
     const bool is_sorted = !(key_bits & ~index_mask & sw_index_mask(lost_bits));
-    follow_stand_ins(words, room, count, is_sorted && unpacks ? index_mask : -1);
+    sw_prefetch_range(words, count * 8 + lot, lot);
+    if (is_sorted && unpacks) OWN(unpack)(room.words, room.words, count, index_bits);
+    follow_stand_ins(words, room, count);
     if (!is_sorted && !mend_by_insertion(words, count)) sort_without_narrowing(words, count);
     return is_sorted && unpacks;
 }

@@ -105,6 +105,50 @@ SW_NOINLINE void OWN(sort_few)(WORD *dst, const WORD *src, ptrdiff_t count) {
     else OWN(sort_vectors)(dst, src, count, 1);
 }
 
+/* Sorts words that rise and then fall, or the other way round, and are in the order of memory. */
+SW_INLINE void OWN(sort_bitonic)(WORDS v[NETWORK_VECTORS]) {
+    SW_UNROLL
+    for (int gap = NETWORK_VECTORS / 2; gap; gap /= 2) {
+        SW_UNROLL
+        for (int i = 0; i < NETWORK_VECTORS; i++)
+            if (!(i & gap)) OWN(compare)(&v[i], &v[i + gap]);
+    }
+    SW_UNROLL
+    for (int level = __builtin_ctz(LANES) - 1; level >= 0; level--) {
+        SW_UNROLL
+        for (int i = 0; i < NETWORK_VECTORS; i++)
+            v[i] = OWN(compare_lanes)(v[i], 1 << level, 1 << level);
+    }
+}
+
+/* Sorts up to two networks of words. A partition would leave two networks half empty, so one is
+ * filled, the rest take a smaller one, and the two are merged. */
+SW_NOINLINE void OWN(sort_in_two)(WORD *dst, const WORD *src, ptrdiff_t count) {
+    const ptrdiff_t rest = count - NETWORK_WORDS;
+    WORDS first[NETWORK_VECTORS], second[NETWORK_VECTORS], greater[NETWORK_VECTORS],
+        v[NETWORK_VECTORS];
+    SW_UNROLL
+    for (int i = 0; i < NETWORK_VECTORS; i++) second[i] = (WORDS){0} + WORD_MAX;
+    OWN(sort_few)((WORD *)second, src + NETWORK_WORDS, rest);
+    OWN(sort_few)((WORD *)first, src, NETWORK_WORDS);
+    SW_UNROLL
+    for (int i = 0; i < NETWORK_VECTORS; i++) {
+        v[i] = first[i];
+        greater[i] = OWN(mirror)(second[NETWORK_VECTORS - 1 - i], LANES - 1);
+        OWN(compare)(&v[i], &greater[i]);
+    }
+    OWN(sort_bitonic)(v);
+    SW_UNROLL
+    for (int i = 0; i < NETWORK_VECTORS; i++) sw_store(dst + i * LANES, (u8v)v[i]);
+    OWN(sort_bitonic)(greater);
+    dst += NETWORK_WORDS;
+    SW_UNROLL
+    for (int i = 0; i < NETWORK_VECTORS; i++) {
+        const ptrdiff_t start = sw_min(i * LANES, rest);
+        sw_store_part(dst + start, sw_min(rest - start, LANES) * WIDTH, (u8v)greater[i]);
+    }
+}
+
 static void OWN(sort_rows)(void *words, ptrdiff_t rows, ptrdiff_t length) {
     WORD *block = words, *end = block + rows * length;
     if (rows == 1 || length == NETWORK_WORDS) {

@@ -33,6 +33,15 @@ SW_INLINE sw_order sw_order_of(sw_type type, bool descending, bool nans_first) {
     return order;
 }
 
+/* Bounds on the keys. Those of floats are the two places that NaN may have. */
+SW_INLINE int64_t sw_key_ceiling(const sw_order *order) {
+    return order->is_float ? order->quiet_nan : INT64_MAX >> (64 - 8 * order->width);
+}
+
+SW_INLINE int64_t sw_key_floor(const sw_order *order) {
+    return -sw_key_ceiling(order) - !order->is_float;
+}
+
 /* Squeezes keys into the bits that a word has left beside an index. Two windows of keys are laid
  * end to end and shifted down; a key outside them counts as the nearest edge. The map never
  * reverses two keys, but may make them tie. */

@@ -8,7 +8,10 @@
 
 enum {
     /* More pieces than threads even out their sizes. */
-    PIECES_PER_THREAD = 8,
+    PIECES_PER_THREAD = 16,
+    /* Likewise for the chunks that are partitioned in one round, if each is still worth a claim. */
+    CHUNKS_PER_THREAD = 4,
+    LEAST_CHUNK_BYTES = 32 << 10,
     /* A smaller piece is sorted in about the time that another round takes to start. */
     LEAST_PIECE_BYTES = 48 << 10,
     /* Pivots that miss the middle leave more pieces than were planned, but seldom this many times.
@@ -127,7 +130,7 @@ static ptrdiff_t chunk_start(const part *p, int i) {
 }
 
 /* Lists the chunks of the pieces above `goal`. Returns whether any piece has several. */
-static bool plan_round(sort_job *job, ptrdiff_t goal, int sharers) {
+static bool plan_round(sort_job *job, ptrdiff_t goal, int team) {
     ptrdiff_t total = 0;
     int cuts = 0;
     for (part *p = job->part; p < job->part + job->parts; p++) {
@@ -136,10 +139,12 @@ static bool plan_round(sort_job *job, ptrdiff_t goal, int sharers) {
         cuts += p->chunks;
         total += p->chunks * p->piece.count;
     }
+    const ptrdiff_t sharers =
+        team * sw_clamp(total * job->width / team / LEAST_CHUNK_BYTES, 1, CHUNKS_PER_THREAD);
     job->chunks = 0;
     for (part *p = job->part; p < job->part + job->parts; p++) {
         if (!p->chunks) continue;
-        p->chunks = (int)sw_max(1, (p->piece.count * sharers + total / 2) / total);
+        p->chunks = (int)sw_max(1, cuts >= 2 * team ? 1 : p->piece.count * sharers / total);
         p->first_chunk = job->chunks;
         for (int i = 0; i < p->chunks; i++, job->chunks++) {
             job->chunk[job->chunks].part = (int)(p - job->part);
@@ -179,7 +184,7 @@ static bool start_job(sort_job *job, void *words, ptrdiff_t width, sw_piece piec
     const int most_parts = team * PIECES_PER_THREAD * SPARE_PIECES_FACTOR;
     *job = (sort_job){sw_words(width), width, .parts = 1, .most_parts = most_parts};
     job->part = sw_allocate((size_t)most_parts * sizeof(part) +
-                            (size_t)(most_parts + team) * sizeof(chunk));
+                            (size_t)(most_parts + team * CHUNKS_PER_THREAD) * sizeof(chunk));
     if (!job->part) return false;
     job->chunk = (chunk *)(job->part + most_parts);
     job->part[0] = (part){.words = words, .piece = piece};

@@ -3,6 +3,8 @@
 /* Words are separated a vector at a time, or one by one where the instruction set cannot. */
 #define STEP (SW_SEPARATED_BYTES(WIDTH) ? SW_SEPARATED_BYTES(WIDTH) / WIDTH : 1)
 
+#define MERGES (BITS == 32)
+
 /* The free room between the lesser words and the greater. */
 typedef struct {
     WORD *left, *right;
@@ -118,6 +120,11 @@ static void OWN(quicksort)(WORD *words, WORD *spare, WORD *home, sw_piece piece,
             OWN(sort_few)(home, words, piece.count);
             return;
         }
+        if (MERGES && piece.count <= 2 * NETWORK_WORDS && piece.from <= 0 &&
+            piece.to >= piece.count) {
+            OWN(sort_in_two)(home, words, piece.count);
+            return;
+        }
         if (!spare && piece.count * WIDTH <= SPARE_BYTES) {
 #if BITS == 64
             if (space->narrows && piece.from <= 0 && piece.to >= piece.count &&
@@ -162,3 +169,4 @@ static void sort_without_narrowing(int64_t *words, ptrdiff_t count) {
 #endif
 
 #undef STEP
+#undef MERGES

@@ -7,13 +7,15 @@
 #include "stridewise/runtime/team.h"
 
 enum {
-    /* So few keys are put in order by insertion sooner than they are packed for a network. */
-    MOST_INSERTED = 12,
+    /* The ends of a group are looked for word by word this far, and then by halving. */
+    SHORT_GROUP_WORDS = 12,
     /* A team cuts the words into this many stretches for each thread. A group that is longer than
      * a stretch is left to the whole team. */
     STRETCHES_PER_THREAD = 8,
     /* A shorter stretch takes less time than handing it to another thread. */
     LEAST_STRETCH_WORDS = 4096,
+    /* The keys of a shorter row are still in the cache from the first pass. */
+    MOST_CACHED_ITEMS = 1 << 16,
     /* Two rounds use up a number. A third shows that another thread is changing the keys. */
     MOST_ROUNDS_IN_PLACE = 3,
 };
@@ -43,9 +45,9 @@ SW_INLINE ptrdiff_t group_end(const int64_t *words, ptrdiff_t member, ptrdiff_t 
                               int64_t mask) {
     const int64_t last = words[member] | mask;
     ptrdiff_t end = member + 1;
-    for (; end < sw_min(count, member + MOST_INSERTED); end++)
+    for (; end < sw_min(count, member + SHORT_GROUP_WORDS); end++)
         if (words[end] > last) return end;
-    ptrdiff_t step = MOST_INSERTED;
+    ptrdiff_t step = SHORT_GROUP_WORDS;
     for (; end + step < count && words[end + step] <= last; step *= 2) end += step;
     return first_above(words, end, sw_min(count, end + step), last);
 }
@@ -54,7 +56,7 @@ SW_INLINE ptrdiff_t group_begin(const int64_t *words, ptrdiff_t floor, ptrdiff_t
                                 int64_t mask) {
     const int64_t first = words[member] & ~mask;
     ptrdiff_t begin = member;
-    for (; begin > sw_max(floor, member - MOST_INSERTED); begin--)
+    for (; begin > sw_max(floor, member - SHORT_GROUP_WORDS); begin--)
         if (words[begin - 1] < first) return begin;
     return first == INT64_MIN ? floor : first_above(words, floor, begin, first - 1);
 }
@@ -63,25 +65,40 @@ SW_INLINE bool is_last_number(progress state) {
     return state.cursor.column->kind == SW_NUMBERS && state.cursor.column + 1 == state.table->end;
 }
 
-SW_INLINE void insert_in_order(int64_t *words, int64_t *keys, ptrdiff_t count) {
-    for (ptrdiff_t i = 1; i < count; i++) {
-        const int64_t key = keys[i], word = words[i];
-        ptrdiff_t place = i;
-        for (; place && keys[place - 1] > key; place--) {
-            keys[place] = keys[place - 1];
-            words[place] = words[place - 1];
-        }
-        keys[place] = key;
-        words[place] = word;
-    }
-}
-
 /* The words of a window that tie with a neighbour, and their places in it. */
 typedef struct {
     ptrdiff_t count;
     int64_t words[SW_LOADED_KEYS];
     uint16_t places[SW_LOADED_KEYS];
 } tied_words;
+
+/* Sorts the listed words from `first` to `last`, which are whole groups, all at once: by the number
+ * of the group, then by the distance of the key from the group's first, and then by position. That
+ * is several times quicker than a sort for each. Returns false if the three do not fit a word. */
+static bool order_listed_groups(int64_t *window, const tied_words *tied, const int64_t *keys,
+                                ptrdiff_t first, ptrdiff_t last, int64_t mask) {
+    enum { POSITION_BITS = 8, MOST_DISTANCE_BITS = 63 - 2 * POSITION_BITS };
+    _Static_assert(SW_LOADED_KEYS <= 1 << POSITION_BITS, "a position or a group's number fits");
+    int64_t order[SW_LOADED_KEYS], base = keys[first];
+    uint8_t groups[SW_LOADED_KEYS], group = 0;
+    uint64_t distances = 0;
+    bool overflows = false;
+    for (ptrdiff_t i = first; i < last; i++) {
+        const bool starts_group = i > first && (tied->words[i] ^ tied->words[i - 1]) & ~mask;
+        base ^= (base ^ keys[i]) & -(int64_t)starts_group;
+        groups[i] = group += starts_group;
+        overflows |= __builtin_sub_overflow(keys[i], base, &order[i]);
+        distances |= (uint64_t)(order[i] ^ order[i] >> 63);
+    }
+    const int distance_bits = sw_bit_length(distances) + 1;
+    if (overflows || distance_bits > MOST_DISTANCE_BITS) return false;
+    for (ptrdiff_t i = first; i < last; i++)
+        order[i] = (((int64_t)groups[i] << distance_bits) + order[i]) * (1 << POSITION_BITS) + i;
+    sw_words(8)->sort(order + first, last - first, 0, last - first);
+    for (ptrdiff_t i = first; i < last; i++)
+        window[tied->places[i]] = tied->words[(uint8_t)order[i]];
+    return true;
+}
 
 /* These two go over the groups that reach into the window from `begin` to `end`, and return where
  * the last one that they changed ends. Words before `floor` have been changed already. */
@@ -95,17 +112,28 @@ SW_NOINLINE ptrdiff_t mend_window(int64_t *words, ptrdiff_t count, ptrdiff_t flo
     int64_t keys[SW_LOADED_KEYS];
     tied.count =
         sw_sort_loops()->list_ties(tied.words, tied.places, words + begin, end - begin, mask);
-    sw_prefetch_keys(state.cursor, tied.words, mask, tied.count);
+    if (mask > MOST_CACHED_ITEMS) sw_prefetch_keys(state.cursor, tied.words, mask, tied.count);
     sw_load_numbers(keys, state.cursor.column, tied.words, mask, tied.count);
-    for (ptrdiff_t i = 1;
-         (i += sw_sort_loops()->find_descent(keys + i - 1, tied.count - i + 1)) < tied.count; i++) {
-        const ptrdiff_t member = begin + tied.places[i];
-        if (member < floor || (tied.words[i - 1] ^ tied.words[i]) & ~mask) continue;
-        const ptrdiff_t first = group_begin(words, floor, member, mask);
+    const struct sw_sort_loops *loops = sw_sort_loops();
+    /* The last listed group may go on beyond the window. */
+    ptrdiff_t whole = tied.count;
+    while (whole && end < count && !((tied.words[whole - 1] ^ words[end]) & ~mask)) whole--;
+    for (ptrdiff_t i = 1; (i += loops->find_descent(keys + i - 1, tied.count - i + 1)) < tied.count;
+         i++) {
+        if ((tied.words[i - 1] ^ tied.words[i]) & ~mask) continue;
+        const ptrdiff_t member = begin + tied.places[i],
+                        first = group_begin(words, floor, member, mask);
+        if (first >= begin && i < whole) {
+            if (order_listed_groups(words + begin, &tied, keys, i - (member - first), whole,
+                                    mask)) {
+                floor = begin + tied.places[whole - 1] + 1;
+                i = whole - 1;
+                continue;
+            }
+            whole = 0;
+        }
         floor = group_end(words, member, count, mask);
-        if (floor - first <= MOST_INSERTED && first >= begin && floor <= end)
-            insert_in_order(words + first, keys + i - (member - first), floor - first);
-        else order_group(words + first, floor - first, floor - first, state, 1);
+        order_group(words + first, floor - first, floor - first, state, 1);
         i += sw_min(floor, end) - member - 1;
     }
     return floor;

@@ -10,8 +10,6 @@ enum {
     OUTLIER_DIVISOR = 16,
     /* A window is at least this many times as wide as the sampled keys that it is to hold. */
     WINDOW_MARGIN = 3,
-    /* Drawing so many keys, each a cache miss, takes as long as waking a thread for them. */
-    KEYS_PER_THREAD = 1024,
 };
 
 typedef struct {
@@ -35,9 +33,20 @@ static void draw_keys(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
 void sw_sample_keys(int64_t *sample, const sw_rows *rows, ptrdiff_t count) {
     const ptrdiff_t items = rows->rows * rows->count;
     sample_job job = {sample, sw_dense_column(rows->items, rows->order), items, count == items};
-    const int team = (int)sw_clamp(count / KEYS_PER_THREAD, 1, rows->team);
+    /* A large sample is drawn by the whole team, which also wakes it for what follows. */
+    const int team = count > SW_LOADED_KEYS ? rows->team : 1;
     sw_parallel(team, count, draw_keys, &job);
     sw_sort_words(sample, 8, count, 0, count, team);
+}
+
+ptrdiff_t sw_drop_repeats(int64_t *sample, ptrdiff_t count) {
+    ptrdiff_t distinct = 1;
+    for (ptrdiff_t i = 1; i < count; i++) {
+        const bool is_new = sample[i] != sample[i - 1];
+        sample[distinct] = sample[i];
+        distinct += is_new;
+    }
+    return distinct;
 }
 
 static uint64_t distance(int64_t low, int64_t high) { return (uint64_t)high - (uint64_t)low; }

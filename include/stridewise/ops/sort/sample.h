@@ -6,6 +6,10 @@
 /* Draws `count` keys from all over the rows, which have at least so many, and sorts them. */
 void sw_sample_keys(int64_t *sample, const sw_rows *rows, ptrdiff_t count);
 
+/* Leaves one of each key at the front of a sample, and returns how many that makes. Prefixes are to
+ * tell keys apart, so a key should count once however common it is. */
+ptrdiff_t sw_drop_repeats(int64_t *sample, ptrdiff_t count);
+
 /* A map from keys of `key_bits` to prefixes that fill a word of `word_bits` above an index. It
  * tells most keys apart, if they are like the sample. */
 sw_prefix_map sw_fit_prefixes(const int64_t *sample, ptrdiff_t count, int key_bits, int word_bits,

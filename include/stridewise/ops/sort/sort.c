@@ -90,7 +90,10 @@ sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_arra
                           .context = &context};
     double levels = sw_bit_length((uint64_t)count) + 2;
     call.nanoseconds_per_row = NANOSECONDS_PER_ITEM_AND_LEVEL * levels * (double)count;
-    if (indices || wanted < count) {
+    if (!indices && wanted == count) {
+        /* Values alone are sorted at their own width, and not in 64-bit words. */
+        call.nanoseconds_per_row *= (double)items->width / 8;
+    } else {
         call.scratch_bytes = wanted < count ? sw_filter_scratch_bytes(count, wanted) : 0;
         context.filters = call.scratch_bytes;
         context.index_pitch = context.filters ? wanted : count;

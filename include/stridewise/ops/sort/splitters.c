@@ -5,12 +5,16 @@
 
 enum {
     /* Even with a sample's errors, such a bucket is sorted within the first level of cache. */
-    BUCKET_ITEMS = 700,
+    BUCKET_ITEMS = 350,
+    /* Counting into fewer buckets keeps a CPU waiting for the count that it has just changed. */
+    LEAST_BUCKETS = 48,
     /* At most one item in so many is sampled, which keeps the sample's cost near one per cent. */
     ITEMS_PER_SAMPLED = 128,
     LEAST_SAMPLED_PER_BUCKET = 4,
     /* Smooth keys crowd into a small share of the cells, and must still leave each bucket a few. */
     CELLS_PER_BUCKET = 32,
+    /* So many keys of the sample show where the keys lie, even if most of them are one key. */
+    FITTED_KEYS = 512,
 };
 
 static ptrdiff_t cell_of(const sw_splitters *splitters, int64_t key) {
@@ -26,12 +30,17 @@ static void split_at(sw_splitters *splitters, int64_t key) {
 /* Splits the sorted sample after every `quota` keys or so. */
 static void split_sample(sw_splitters *splitters, ptrdiff_t count, ptrdiff_t quota) {
     const int64_t *sample = splitters->sample;
-    const int64_t greatest = ~sw_first_key(splitters, 0);
+    const int64_t greatest = sw_key_ceiling(splitters->row->order);
+    /* Buckets for common keys cost every item two steps of search. They repay that if nearly all
+     * keys get one, or else for a key that would overfill an ordinary bucket. */
+    ptrdiff_t distinct = 1;
+    for (ptrdiff_t i = 1; i < count; i++) distinct += sample[i] != sample[i - 1];
+    const ptrdiff_t common = distinct * quota <= count ? quota / 2 : 4 * quota;
     splitters->buckets = 0;
     for (ptrdiff_t i = 0, filled = 0; i < count;) {
         ptrdiff_t copies = 1;
         while (i + copies < count && sample[i + copies] == sample[i]) copies++;
-        if (2 * copies > quota) {
+        if (copies > common) {
             split_at(splitters, sample[i]);
             if (sample[i] < greatest) split_at(splitters, sample[i] + 1);
             filled = 0;
@@ -47,7 +56,7 @@ static void split_sample(sw_splitters *splitters, ptrdiff_t count, ptrdiff_t quo
                 filled = 0;
             }
         }
-        if (2 * copies <= quota) filled += copies;
+        if (copies <= common) filled += copies;
         i += copies;
     }
     splitters->last_key[splitters->buckets++] = greatest;
@@ -69,15 +78,25 @@ static void index_cells(sw_splitters *splitters, ptrdiff_t cells) {
         splitters->last_key[splitters->buckets + i] = INT64_MAX;
 }
 
+static sw_prefix_map fit_cells(const sw_splitters *splitters, int cell_bits) {
+    int64_t distinct[FITTED_KEYS];
+    for (ptrdiff_t i = 0; i < FITTED_KEYS; i++)
+        distinct[i] = splitters->sample[(splitters->sampled - 1) * i / (FITTED_KEYS - 1)];
+    const ptrdiff_t count = sw_drop_repeats(distinct, FITTED_KEYS);
+    return sw_fit_prefixes(distinct, count, 8 * (int)sw_narrow_key_width(splitters->row->order),
+                           cell_bits, 0);
+}
+
 void sw_choose_splitters(sw_splitters *splitters, const sw_rows *row) {
-    const ptrdiff_t wanted = sw_min(row->count / BUCKET_ITEMS, SW_MOST_FILLED_BUCKETS);
+    const ptrdiff_t wanted =
+        sw_clamp(row->count / BUCKET_ITEMS, LEAST_BUCKETS, SW_MOST_FILLED_BUCKETS);
     const ptrdiff_t quota = sw_clamp(row->count / ITEMS_PER_SAMPLED / wanted,
                                      LEAST_SAMPLED_PER_BUCKET, SW_MOST_SAMPLED_PER_BUCKET);
     const int cell_bits = sw_index_bits(wanted * CELLS_PER_BUCKET);
     splitters->row = row;
+    splitters->sampled = wanted * quota;
     sw_sample_keys(splitters->sample, row, wanted * quota);
-    splitters->cell_map = sw_fit_prefixes(splitters->sample, wanted * quota,
-                                          8 * (int)sw_narrow_key_width(row->order), cell_bits, 0);
+    splitters->cell_map = fit_cells(splitters, cell_bits);
     split_sample(splitters, wanted * quota, quota);
     index_cells(splitters, (ptrdiff_t)1 << cell_bits);
 }
@@ -86,21 +105,13 @@ void sw_find_buckets(const sw_splitters *splitters, uint16_t *restrict buckets, 
                      ptrdiff_t count) {
     const sw_order *order = splitters->row->order;
     const char *items = splitters->row->items + begin * order->width;
-    /* A cell is the low half of a narrow word. */
-    _Alignas(SW_LINE_BYTES) int32_t cells[SW_PARTITION_STEP];
     sw_prefetch_range(items, SW_PREFETCH_BYTES, count * order->width);
     sw_words(sw_narrow_key_width(order))
-        ->pack_narrow(cells, items, count, order, &splitters->cell_map);
-    SW_UNROLL_BY(8)
-    for (ptrdiff_t i = 0; i < count; i++) buckets[i] = splitters->first_bucket[(uint16_t)cells[i]];
+        ->find_cells(buckets, items, count, order, &splitters->cell_map);
     if (!splitters->search_steps) return;
 
     _Alignas(SW_LINE_BYTES) int64_t keys[SW_PARTITION_STEP];
     sw_words(8)->encode(keys, items, count, order);
-    for (int level = splitters->search_steps - 1; level >= 0; level--) {
-        const int64_t *last_key = splitters->last_key + ((ptrdiff_t)1 << level) - 1;
-        SW_UNROLL_BY(8)
-        for (ptrdiff_t i = 0; i < count; i++)
-            buckets[i] += (uint16_t)((keys[i] > last_key[buckets[i]]) << level);
-    }
+    sw_sort_loops()->search_buckets(buckets, keys, count, splitters->first_bucket,
+                                    splitters->last_key, splitters->search_steps);
 }

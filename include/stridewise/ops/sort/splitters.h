@@ -20,7 +20,7 @@ enum {
 
 typedef struct {
     const sw_rows *row;
-    ptrdiff_t buckets;
+    ptrdiff_t sampled, buckets;
     int search_steps;
     sw_prefix_map cell_map;
     /* The greatest key of each bucket. A search may look beyond the last one. */
@@ -33,9 +33,10 @@ void sw_choose_splitters(sw_splitters *splitters, const sw_rows *row);
 
 SW_INLINE int64_t sw_first_key(const sw_splitters *splitters, ptrdiff_t bucket) {
     if (bucket) return splitters->last_key[bucket - 1] + 1;
-    return INT64_MIN >> (64 - 8 * splitters->row->order->width);
+    return sw_key_floor(splitters->row->order);
 }
 
-/* The buckets of up to SW_PARTITION_STEP items of the row. */
+/* The buckets of up to SW_PARTITION_STEP items of the row. If there are no `search_steps`, it gives
+ * their cells instead, and the caller looks those up in `first_bucket`. */
 void sw_find_buckets(const sw_splitters *splitters, uint16_t *buckets, ptrdiff_t begin,
                      ptrdiff_t count);

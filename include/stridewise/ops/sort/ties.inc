@@ -67,13 +67,14 @@ SW_INLINE uint32_t reciprocal_of(ptrdiff_t length) {
 }
 
 static void widen_words(int64_t *restrict wide, const int32_t *words, ptrdiff_t count,
-                        ptrdiff_t length, int index_bits) {
+                        ptrdiff_t length, int index_bits, bool keeps_prefixes) {
     const uint32_t reciprocal = reciprocal_of(length),
                    index_mask = (uint32_t)sw_index_mask(index_bits);
     for (ptrdiff_t i = 0; i < count; i++) {
         const uint64_t row = row_at(i, reciprocal), word = (uint32_t)(words[i] ^ INT32_MIN);
         const uint64_t index = row * (uint64_t)length + (word & index_mask);
-        wide[i] = (int64_t)((row << 32 | word >> index_bits) << SW_WIDENED_INDEX_BITS | index);
+        const uint64_t prefix = keeps_prefixes ? row << 32 | word >> index_bits : 0;
+        wide[i] = (int64_t)(prefix << SW_WIDENED_INDEX_BITS | index);
     }
 }
 

@@ -28,7 +28,9 @@ static const sw_word_loops OWN(loops) = {
     .list_up_to = OWN(list_up_to),
 #if BITS >= 32
     .pack_narrow = OWN(pack_narrow),
+    .find_cells = OWN(find_cells),
     .find_tie = OWN(find_tie),
+    .ties_are_true = OWN(ties_are_true),
     .unpack = OWN(unpack),
 #endif
 };
