@@ -61,8 +61,13 @@ SW_INLINE ptrdiff_t group_begin(const int64_t *words, ptrdiff_t floor, ptrdiff_t
     return first == INT64_MIN ? floor : first_above(words, floor, begin, first - 1);
 }
 
-SW_INLINE bool is_last_number(progress state) {
-    return state.cursor.column->kind == SW_NUMBERS && state.cursor.column + 1 == state.table->end;
+/* Whether 64 bits hold all that is left of the keys. */
+SW_INLINE bool is_last_part(progress state) {
+    const sw_column *column = state.cursor.column;
+    const bool fits =
+        column->kind == SW_NUMBERS ||
+        (column->kind == SW_BYTE_STRINGS && column->order.width - state.cursor.offset <= 8);
+    return fits && column + 1 == state.table->end;
 }
 
 /* The words of a window that tie with a neighbour, and their places in it. */
@@ -103,7 +108,7 @@ static bool order_listed_groups(int64_t *window, const tied_words *tied, const i
 /* These two go over the groups that reach into the window from `begin` to `end`, and return where
  * the last one that they changed ends. Words before `floor` have been changed already. */
 
-/* Where one number is all that is left, ties are mostly true. So only a group that is seen to be
+/* Where one part is all that is left, ties are mostly true. So only a group that is seen to be
  * out of order is sorted. */
 SW_NOINLINE ptrdiff_t mend_window(int64_t *words, ptrdiff_t count, ptrdiff_t floor, ptrdiff_t begin,
                                   ptrdiff_t end, progress state) {
@@ -113,7 +118,7 @@ SW_NOINLINE ptrdiff_t mend_window(int64_t *words, ptrdiff_t count, ptrdiff_t flo
     tied.count =
         sw_sort_loops()->list_ties(tied.words, tied.places, words + begin, end - begin, mask);
     if (mask > MOST_CACHED_ITEMS) sw_prefetch_keys(state.cursor, tied.words, mask, tied.count);
-    sw_load_numbers(keys, state.cursor.column, tied.words, mask, tied.count);
+    sw_load_keys(keys, &(sw_key_part){.start = state.cursor}, tied.words, mask, tied.count);
     const struct sw_sort_loops *loops = sw_sort_loops();
     /* The last listed group may go on beyond the window. */
     ptrdiff_t whole = tied.count;
@@ -164,8 +169,8 @@ static void refine_alone(int64_t *words, ptrdiff_t count, progress state) {
         begin += sw_words(8)->find_tie(words + begin, count - begin, index_bits);
         if (begin + 1 >= count) return;
         const ptrdiff_t end = sw_min(begin + SW_LOADED_KEYS, count);
-        floor = is_last_number(state) ? mend_window(words, count, floor, begin, end, state)
-                                      : order_window(words, count, begin, end, state);
+        floor = is_last_part(state) ? mend_window(words, count, floor, begin, end, state)
+                                    : order_window(words, count, begin, end, state);
         /* Windows overlap by a word, so that every pair of neighbours is seen. */
         begin = sw_max(floor, end - 1);
     }

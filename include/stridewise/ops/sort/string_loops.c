@@ -2,24 +2,45 @@
 
 #include "stridewise/simd/vector.h"
 
-/* Strings that lie far apart are asked for this many items ahead. */
-enum { PREFETCHED_ITEMS = 16 };
+/* So many strings are looked up and asked for before the first of them is read. */
+enum { FETCHED_AT_ONCE = 32 };
 
-/* Up to 8 bytes, the first of them on top, followed by zeros. */
-SW_INLINE uint64_t leading_bytes(const char *bytes, ptrdiff_t count) {
-    uint64_t part;
-    if (count >= 8) memcpy(&part, bytes, 8);
-    else part = ((u64v)sw_load_part(bytes, count, (u8v){0}))[0];
-    return __builtin_bswap64(part);
+SW_INLINE void fetch(sw_string *strings, sw_cursor cursor, const sw_column *column,
+                     const int64_t *words, int64_t mask, ptrdiff_t count) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        strings[i] = sw_string_at(column, words[i], mask);
+        sw_prefetch(strings[i].bytes, cursor.offset);
+        sw_prefetch(strings[i].bytes, sw_min(strings[i].size, cursor.offset + SW_LINE_BYTES) - 1);
+    }
 }
 
-/* As many characters as fit 64 bits when each has `bits`. */
+SW_INLINE uint64_t load_bytes(const char *bytes, size_t count) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, count);
+    return word;
+}
+
+/* Up to 8 bytes of a string from `offset` on, the first in the lowest place, and zeros beyond its
+ * end. No byte outside the string is read. A masked vector load would wait for those too. */
+SW_INLINE uint64_t bytes_from(sw_string string, ptrdiff_t offset) {
+    const ptrdiff_t left = string.size - offset;
+    if (left <= 0) return 0;
+    if (string.size >= 8) {
+        const ptrdiff_t start = sw_min(offset, string.size - 8);
+        return load_bytes(string.bytes + start, 8) >> 8 * (offset - start);
+    }
+    const char *bytes = string.bytes + offset;
+    if (left >= 4) return load_bytes(bytes, 4) | load_bytes(bytes + left - 4, 4) << 8 * (left - 4);
+    return load_bytes(bytes, 1) | load_bytes(bytes + left / 2, 1) << 8 * (left / 2) |
+           load_bytes(bytes + left - 1, 1) << 8 * (left - 1);
+}
+
+/* As many characters as fit 64 bits when each has `bits`, the first of them on top. */
 SW_INLINE uint64_t leading_characters(const char *text, ptrdiff_t count, int bits, bool swapped,
-                                      uint32_t *seen) {
+                                      uint64_t *seen) {
     uint64_t part = 0;
     for (int i = 0; i < count; i++) {
-        uint32_t character;
-        memcpy(&character, text + 4 * i, 4);
+        uint32_t character = (uint32_t)load_bytes(text + 4 * i, 4);
         if (swapped) character = __builtin_bswap32(character);
         *seen |= character;
         part |= (uint64_t)character << (64 - bits * (i + 1));
@@ -27,7 +48,7 @@ SW_INLINE uint64_t leading_characters(const char *text, ptrdiff_t count, int bit
     return part;
 }
 
-/* The usual case of that, in a few vector instructions. */
+/* The usual case of that, two characters at a time. */
 SW_INLINE uint64_t eight_narrow_characters(const char *text, uint64_t *seen) {
     uint64_t pairs[4];
     memcpy(pairs, text, sizeof pairs);
@@ -38,57 +59,55 @@ SW_INLINE uint64_t eight_narrow_characters(const char *text, uint64_t *seen) {
     return __builtin_bswap64(part);
 }
 
+/* No byte of UTF-8 is 0xff and no tag is 0, which leaves both extreme keys for missing strings. */
+SW_INLINE uint64_t utf8_part(sw_string string, ptrdiff_t offset) {
+    const uint64_t tag = (uint64_t)sw_clamp(string.size - offset, 0, SW_UTF8_PART) + 1;
+    return (__builtin_bswap64(bytes_from(string, offset)) & ~(uint64_t)0xff) | tag;
+}
+
 static uint32_t load(int64_t *keys, const sw_key_part *part, const int64_t *words, int64_t mask,
                      ptrdiff_t count) {
     const sw_column column = *part->start.column;
-    const ptrdiff_t offset = part->start.offset, left = column.order.width - offset;
+    const ptrdiff_t offset = part->start.offset,
+                    characters_left = (column.order.width - offset) / 4;
     const int64_t flip = column.order.flip ^ INT64_MIN;
     const int bits = part->character_bits;
-    uint32_t seen = 0;
-    if (column.kind == SW_BYTE_STRINGS) {
-        for (ptrdiff_t i = 0; i < count; i++)
-            keys[i] =
-                (int64_t)leading_bytes(sw_item_of(&column, words[i], mask) + offset, left) ^ flip;
-    } else if (column.kind == SW_UTF8_STRINGS) {
-        for (ptrdiff_t i = 0; i < count; i++) {
-            const sw_string string = sw_string_at(&column, words[i], mask);
-            const ptrdiff_t size = sw_clamp(string.size - offset, 0, SW_UTF8_PART);
-            /* No byte of UTF-8 is 0xff and no tag is 0, which leaves both ends for missing ones. */
-            const uint64_t tag = (uint64_t)size + 1;
-            keys[i] =
-                !string.bytes
-                    ? column.order.nan_key
-                    : (int64_t)((size ? leading_bytes(string.bytes + offset, size) : 0) | tag) ^
+    uint64_t seen = 0;
+    for (ptrdiff_t some; (some = sw_min(count, FETCHED_AT_ONCE));
+         count -= some, words += some, keys += some) {
+        sw_string strings[FETCHED_AT_ONCE];
+        fetch(strings, part->start, &column, words, mask, some);
+        if (column.kind == SW_BYTE_STRINGS)
+            for (ptrdiff_t i = 0; i < some; i++)
+                keys[i] = (int64_t)__builtin_bswap64(bytes_from(strings[i], offset)) ^ flip;
+        else if (column.kind == SW_UTF8_STRINGS)
+            for (ptrdiff_t i = 0; i < some; i++)
+                keys[i] = strings[i].bytes ? (int64_t)utf8_part(strings[i], offset) ^ flip
+                                           : column.order.nan_key;
+        else if (bits == 8 && characters_left >= 8 && !column.swapped)
+            for (ptrdiff_t i = 0; i < some; i++)
+                keys[i] = (int64_t)eight_narrow_characters(strings[i].bytes + offset, &seen) ^ flip;
+        else
+            for (ptrdiff_t i = 0; i < some; i++)
+                keys[i] = (int64_t)leading_characters(strings[i].bytes + offset,
+                                                      sw_min(characters_left, 64 / bits), bits,
+                                                      column.swapped, &seen) ^
                           flip;
-        }
-    } else if (bits == 8 && left >= 32 && !column.swapped) {
-        uint64_t both = 0;
-        for (ptrdiff_t i = 0; i < count; i++)
-            keys[i] = (int64_t)eight_narrow_characters(sw_item_of(&column, words[i], mask) + offset,
-                                                       &both) ^
-                      flip;
-        seen = (uint32_t)(both | both >> 32);
-    } else {
-        const ptrdiff_t characters = sw_min(left / 4, 64 / bits);
-        for (ptrdiff_t i = 0; i < count; i++)
-            keys[i] = (int64_t)leading_characters(sw_item_of(&column, words[i], mask) + offset,
-                                                  characters, bits, column.swapped, &seen) ^
-                      flip;
     }
-    return seen;
+    return (uint32_t)(seen | seen >> 32);
 }
 
-/* The place of the first byte that differs, or `size`. */
-SW_INLINE ptrdiff_t mismatch(const char *a, const char *b, ptrdiff_t size) {
-    for (ptrdiff_t i = 0; i < size; i += SW_VECTOR_BYTES) {
-        const ptrdiff_t bytes = sw_min(size - i, SW_VECTOR_BYTES);
-        const u8v zeros = {0};
-        if (!SW_ANY(sw_load_part(a + i, bytes, zeros) != sw_load_part(b + i, bytes, zeros)))
-            continue;
-        while (i < size && a[i] == b[i]) i++;
-        return i;
-    }
-    return size;
+/* The first place from `begin` to `end` where two strings differ, or `end`. Both are that long. */
+SW_INLINE ptrdiff_t mismatch(const char *a, const char *b, ptrdiff_t begin, ptrdiff_t end) {
+    while (begin + SW_VECTOR_BYTES <= end && !SW_ANY(sw_load(a + begin) != sw_load(b + begin)))
+        begin += SW_VECTOR_BYTES;
+    uint64_t differences = 0;
+    for (; begin + 8 < end; begin += 8)
+        if ((differences = load_bytes(a + begin, 8) ^ load_bytes(b + begin, 8))) break;
+    if (!differences)
+        differences =
+            bytes_from((sw_string){a, end}, begin) ^ bytes_from((sw_string){b, end}, begin);
+    return differences ? begin + __builtin_ctzll(differences) / 8 : end;
 }
 
 static ptrdiff_t shared(sw_cursor cursor, int64_t model_word, const int64_t *words, int64_t mask,
@@ -96,17 +115,20 @@ static ptrdiff_t shared(sw_cursor cursor, int64_t model_word, const int64_t *wor
     const sw_column column = *cursor.column;
     const sw_string model = sw_string_at(&column, model_word, mask);
     const ptrdiff_t offset = cursor.offset, model_left = sw_max(0, model.size - offset);
-    const ptrdiff_t first_byte = column.kind == SW_UTF8_STRINGS ? 0 : offset;
-    for (ptrdiff_t i = 0; i < count && most; i++) {
-        if (i + PREFETCHED_ITEMS < count)
-            sw_prefetch(sw_item_of(&column, words[i + PREFETCHED_ITEMS], mask), first_byte);
-        const sw_string string = sw_string_at(&column, words[i], mask);
-        if (!string.bytes != !model.bytes) return 0;
-        const ptrdiff_t left = sw_max(0, string.size - offset);
-        const ptrdiff_t compared = sw_min(most, sw_min(left, model_left));
-        const ptrdiff_t same =
-            compared ? mismatch(string.bytes + offset, model.bytes + offset, compared) : 0;
-        if (same < compared || left != model_left) most = same;
+    for (ptrdiff_t some; most && (some = sw_min(count, FETCHED_AT_ONCE));
+         count -= some, words += some) {
+        sw_string strings[FETCHED_AT_ONCE];
+        fetch(strings, cursor, &column, words, mask, some);
+        for (ptrdiff_t i = 0; i < some && most; i++) {
+            if (!strings[i].bytes != !model.bytes) return 0;
+            const ptrdiff_t left = sw_max(0, strings[i].size - offset);
+            const ptrdiff_t compared = sw_min(most, sw_min(left, model_left));
+            const ptrdiff_t same =
+                compared
+                    ? mismatch(strings[i].bytes, model.bytes, offset, offset + compared) - offset
+                    : 0;
+            if (same < compared || left != model_left) most = same;
+        }
     }
     return most;
 }
