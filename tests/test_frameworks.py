@@ -198,6 +198,9 @@ def test_bad_arguments_get_our_errors(framework):
         assert expected.type is TypeError or str(got.value) == str(expected.value)
     with pytest.raises(sw.ShapeError, match="negative"):
         ops.repeat(x, framework.tensor([1, -2]), 0)
+    for call in (ops.sort, lambda a: ops.tile(a, 2)):
+        with pytest.raises(TypeError, match="takes tensors"):
+            call([2, 1])
     for operands in ((1, 2), (x, [1]), (np.ones(3), x)):
         with pytest.raises(TypeError, match="two tensors"):
             ops.add(*operands)

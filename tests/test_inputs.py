@@ -162,6 +162,7 @@ def test_a_failed_call_writes_nothing():
     assert not out.any() and not numbers.any()
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="it casts by value")
 def test_copyto_casts_as_numpy_does():
     for dtype in ("?", "u1", "i8", "f4", "c8"):
         for src in (1, 300, 1.5, 1j, True, np.ones((1, 1, 2), "i4"), [2.5, 1]):

@@ -151,15 +151,15 @@ class Adapter(ABC, Generic[Tensor, DType]):
 
     def expand(self, x: Tensor, shape: Integers) -> Tensor:
         """As `stridewise.expand`: a broadcast into memory of its own."""
-        return self.expanded(x, shape)
+        return self.expanded(self.tensor(x), shape)
 
     def tile(self, A: Tensor, reps: Integers) -> Tensor:
         """As `stridewise.tile`."""
-        return self.tiled(A, reps)
+        return self.tiled(self.tensor(A), reps)
 
     def repeat(self, a: Tensor, repeats: Integers, axis: int | None = None) -> Tensor:
         """As `stridewise.repeat`, which the frameworks call `repeat_interleave`."""
-        rows, along = with_axis(a, axis)
+        rows, along = with_axis(self.tensor(a), axis)
         return self.repeated(rows, repeats, along)
 
     def argsort(
@@ -229,7 +229,7 @@ class Adapter(ABC, Generic[Tensor, DType]):
         self, a: Any, axis: int | None, k: Any, descending: Any, nans: Nans, index_dtype: Any
     ) -> tuple[Any, Order]:
         """Checks the arguments of a sort. Both frameworks take NaN for the greatest value."""
-        a, axis = with_axis(a, axis)
+        a, axis = with_axis(self.tensor(a), axis)
         if k is not None:
             k = self.integer(k)
             if not 0 <= k <= a.shape[axis]:
@@ -237,6 +237,14 @@ class Adapter(ABC, Generic[Tensor, DType]):
         descending = descending is not NO_VALUE and bool(descending)
         nans_first = descending if nans is None else is_second("nans", nans, "last", "first")
         return a, Order(axis, k, descending, nans_first, self.index_type(index_dtype))
+
+    def tensor(self, value: Any) -> Any:
+        if not isinstance(value, self.library.Tensor):
+            raise TypeError(
+                f"{type(self).__module__} takes tensors, not {type(value).__name__}. For other "
+                "inputs, use the function of this name in stridewise."
+            )
+        return value
 
     def integer(self, value: Any) -> int:
         return operator.index(value)
