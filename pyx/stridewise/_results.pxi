@@ -99,7 +99,7 @@ cdef inline object scalar_if_0d(cnp.ndarray array):
     return array if array.ndim else PyArray_ToScalar(cnp.PyArray_DATA(array), array)
 
 
-cdef cnp.ndarray as_writable(out, str name):
+cdef inline cnp.ndarray as_writable(out, str name):
     if not cnp.PyArray_CheckExact(out):
         if not cnp.PyArray_Check(out):
             raise TypeError(f"{name} must be a NumPy array, not {type(out).__name__}")
@@ -164,18 +164,19 @@ cdef int require_out_dtype(cnp.dtype given, cnp.dtype dtype, OutRule rule) excep
     return 0
 
 
-cdef bint can_write(cnp.ndarray out, cnp.dtype dtype, OutRule rule, const sw_array *x,
-                    const sw_array *y=NULL, const sw_array *z=NULL) except -1:
+cdef inline bint can_write(cnp.ndarray out, cnp.dtype dtype, OutRule rule, const sw_array *x,
+                           const sw_array *y=NULL, const sw_array *z=NULL) except -1:
     """Whether a kernel that reads x, y and z may store results of `dtype` straight in `out`.
 
     `out` comes from `checked_out`. If the answer is no, compute into a new array and `deliver` it.
     """
     if out is None:
         return False
-    require_out_dtype(out.descr, dtype, rule)
     cdef bint elementwise = rule == ELEMENTWISE
-    if not (is_numeric(out.descr) if elementwise else same_dtype(dtype, out.descr)):
-        return False
+    if out.descr is not dtype:
+        require_out_dtype(out.descr, dtype, rule)
+        if not (is_numeric(out.descr) if elementwise else same_dtype(dtype, out.descr)):
+            return False
     cdef sw_array view
     describe(&view, out)
     return owns_its_bytes(out, &view) and not (
@@ -214,10 +215,11 @@ cdef cnp.ndarray apart_from(cnp.ndarray source, cnp.ndarray target):
     return dense_copy(source, source.descr) if sw_clobbers(&written, &read, False) else source
 
 
-cdef object deliver(cnp.ndarray result, out):
+cdef inline object deliver(cnp.ndarray result, out):
     """Sees to it that the caller's `out`, if any, holds the result. Returns what the call does."""
-    if out is not None:
-        out = sole(out)
+    if out is None or out is result:
+        return result
+    out = sole(out)
     if out is None:
         return result
     if result is not out:
@@ -227,6 +229,8 @@ cdef object deliver(cnp.ndarray result, out):
 
 cdef inline object deliver_number(cnp.ndarray result, out):
     """As `deliver`, but a new 0-d result becomes a scalar, unless `out` is `...`."""
+    if out is result:
+        return result
     if out is None or out is not Ellipsis and sole(out) is None:
         return scalar_if_0d(result)
     return deliver(result, out)
