@@ -1,4 +1,9 @@
-"""Times forward plus backward beside a framework's own operators."""
+"""Times forward plus backward beside a framework's own operators.
+
+Whether glibc gives a large tensor fresh pages depends on what was freed before it, and can change a
+time severalfold. MALLOC_TRIM_THRESHOLD_=1000000000 with MALLOC_MMAP_THRESHOLD_=33000000 makes it
+reuse them, which steadies the figures and is the framework's best case.
+"""
 
 import argparse
 import importlib

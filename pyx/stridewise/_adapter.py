@@ -6,7 +6,7 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import cache, wraps
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -60,23 +60,33 @@ class Order(NamedTuple):
     nans_first: bool
     index_dtype: Any
 
-    def options(self) -> Any:
-        index_dtype = np.int32 if str(self.index_dtype).endswith("32") else np.intp
-        nans = "first" if self.nans_first else "last"
-        return {"axis": self.axis, "nans": nans, "index_dtype": index_dtype}
 
-    def values(self, a: Array) -> Array:
-        return sw.sort(a, self.axis, descending=self.descending, nans=self.options()["nans"])
+def sorted_values(a: Array, axis: int, descending: bool, nans_first: bool) -> Array:
+    return sw.sort(a, axis, descending=descending, nans="first" if nans_first else "last")
 
-    def indices(self, a: Array) -> Array:
-        if self.k is None:
-            return sw.argsort(a, descending=self.descending, **self.options())
-        return self.values_and_indices(a)[1]
 
-    def values_and_indices(self, a: Array) -> tuple[Array, Array]:
-        k = a.shape[self.axis] if self.k is None else self.k
-        mode: Any = "largest" if self.descending else "smallest"
-        return sw.top_k(a, k, mode=mode, **self.options())
+def first_in_order(
+    a: Array,
+    axis: int,
+    k: int | None,
+    descending: bool,
+    nans_first: bool,
+    index_dtype: Any,
+    wants_values: bool = True,
+) -> tuple[Any, Array]:
+    """The values and indices that an `Order` names. Values that are not wanted may be None."""
+    nans: Any = "first" if nans_first else "last"
+    dtype = numpy_index_dtype(index_dtype)
+    if k is None and not wants_values:
+        return None, sw.argsort(a, axis, descending=descending, nans=nans, index_dtype=dtype)
+    mode: Any = "largest" if descending else "smallest"
+    k = a.shape[axis] if k is None else k
+    return sw.top_k(a, k, axis=axis, mode=mode, nans=nans, index_dtype=dtype)
+
+
+@cache
+def numpy_index_dtype(dtype: Any) -> type[np.signedinteger[Any]]:
+    return np.int32 if str(dtype).endswith("32") else np.intp
 
 
 def with_axis(a: Any, axis: int | None) -> tuple[Any, int]:
@@ -126,6 +136,7 @@ class Adapter(ABC, Generic[Tensor, DType]):
 
     library: ClassVar[Any]
     number_types: ClassVar[tuple[type, ...]] = (int, float, complex)
+    integer: Callable[[Any], Any] = staticmethod(operator.index)
 
     @abstractmethod
     def expanded(self, x: Any, shape: Any) -> Tensor: ...
@@ -245,9 +256,6 @@ class Adapter(ABC, Generic[Tensor, DType]):
                 "inputs, use the function of this name in stridewise."
             )
         return value
-
-    def integer(self, value: Any) -> int:
-        return operator.index(value)
 
     def index_type(self, dtype: Any) -> Any:
         wide, narrow = self.library.int64, self.library.int32

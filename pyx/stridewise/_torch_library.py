@@ -40,11 +40,15 @@ class Operator:
     twin: Callable[..., Any]
     save: Callable[..., Any]
     backward: Callable[..., Any]
-    overload: Callable[..., Any]  # what `register` returns
+    # `register` sets these.
+    overload: Callable[..., Any]
+    tensor_positions: list[int]
 
 
 def run_kernel(operator: Operator, *arguments: Any) -> Any:
-    arrays = [view_torch_storage(v) if isinstance(v, Tensor) else v for v in arguments]
+    arrays = list(arguments)
+    for i in operator.tensor_positions:
+        arrays[i] = view_torch_storage(arrays[i])
     result = on_torch_threads(operator.compute, *arrays)
     return tuple(map(to_tensor, result)) if isinstance(result, tuple) else to_tensor(result)
 
@@ -90,7 +94,7 @@ class Recorded(torch.autograd.Function):  # type: ignore[misc]
 
 def run_with_autograd(operator: Operator, *arguments: Any) -> Any:
     """`torch.library.register_autograd` would support neither forward mode nor `torch.func`."""
-    tensors = [value for value in arguments if isinstance(value, Tensor)]
+    tensors = [arguments[i] for i in operator.tensor_positions]
     if any(unpack_dual(tensor).tangent is not None for tensor in tensors):
         return operator.twin(*arguments)
     if not (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)):
@@ -104,6 +108,8 @@ def register(operator: Operator) -> Callable[..., Any]:
     name = LIBRARY.define(operator.schema, tags=(torch.Tag.pt2_compliant_tag, *operator.tags))
     overload: Callable[..., Any] = getattr(torch.ops.stridewise, name).default
     operator.overload = overload
+    parameters = torch._C.parse_schema(operator.schema).arguments
+    operator.tensor_positions = [i for i, p in enumerate(parameters) if str(p.type) == "Tensor"]
     LIBRARY.impl(name, partial(run_kernel, operator), "CPU")
     if hasattr(operator, "twin"):
         LIBRARY.impl(name, partial(run_with_autograd, operator), "Autograd")

@@ -1,6 +1,7 @@
 """The operators in `torch.ops.stridewise`. Each returns new, contiguous tensors."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -10,7 +11,7 @@ from torch import Tensor
 
 import stridewise as sw
 from stridewise import _torch_twins as twins
-from stridewise._adapter import Array, Order
+from stridewise._adapter import Array, first_in_order, sorted_values
 from stridewise._torch_library import Operator, register
 
 Shape = Sequence[int]
@@ -95,6 +96,8 @@ class RepeatGrad(Operator):
 
 ORDER = "int axis, SymInt? k, bool descending, bool nans_first, ScalarType index_dtype"
 
+indices_in_order = partial(first_in_order, wants_values=False)
+
 
 class Argsort(Operator):
     """The first `k` indices of the sort."""
@@ -102,7 +105,7 @@ class Argsort(Operator):
     schema = f"argsort(Tensor a, {ORDER}) -> Tensor"
 
     def compute(self, a: Array, *order: Any) -> Array:
-        return Order(*order).indices(a)
+        return indices_in_order(a, *order)[1]
 
     def fake(self, a: Tensor, *order: Any) -> Tensor:
         axis, k, _, _, index_dtype = order
@@ -114,19 +117,17 @@ class Argsort(Operator):
         return argsort(a, axis + 1, *order)
 
 
-def gathered_top_k(a: Tensor, axis: int, *order: Any) -> tuple[Tensor, Tensor]:
-    indices = argsort(a, axis, *order)
-    return a.gather(axis, indices), indices
+def gathered_top_k(a: Tensor, *order: Any) -> tuple[Tensor, Tensor]:
+    indices = argsort(a, *order)
+    return a.gather(order[0], indices), indices
 
 
 class TopK(Operator):
     """The first `k` values and indices of the sort."""
 
     schema = f"top_k(Tensor a, {ORDER}) -> (Tensor, Tensor)"
+    compute = staticmethod(first_in_order)
     twin = staticmethod(gathered_top_k)
-
-    def compute(self, a: Array, *order: Any) -> tuple[Array, Array]:
-        return Order(*order).values_and_indices(a)
 
     def fake(self, a: Tensor, *order: Any) -> tuple[Tensor, Tensor]:
         indices = Argsort().fake(a, *order)
@@ -146,9 +147,7 @@ class Sort(Operator):
     """The values alone, which are quicker to find if no derivative needs the indices."""
 
     schema = "sort(Tensor a, int axis, bool descending, bool nans_first) -> Tensor"
-
-    def compute(self, a: Array, axis: int, descending: bool, nans_first: bool) -> Array:
-        return Order(axis, None, descending, nans_first, None).values(a)
+    compute = staticmethod(sorted_values)
 
     def twin(self, a: Tensor, axis: int, descending: bool, nans_first: bool) -> Any:
         return top_k(a, axis, None, descending, nans_first, torch.int64)[0]

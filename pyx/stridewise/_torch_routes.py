@@ -109,11 +109,15 @@ def repeat_gains(x: Tensor, axis: int, total: int | None) -> bool:
 def sort_gains(a: Tensor, axis: int, k: int | None) -> bool:
     """Whether our kernel should give the values too. For few, PyTorch's gather costs less."""
     items = a.numel()
-    if not is_concrete(items, k or 0) or a.dtype in WIDE_UNSIGNED:
+    if type(items) is not int or is_compiling() or a.dtype in WIDE_UNSIGNED:
+        return True
+    if items < FEWEST_ITEMS:
+        return False
+    if not is_concrete(k or 0):
         return True
     if k is not None and items:
         items = items // a.shape[axis] * k
-    return items >= FEWEST_ITEMS and gains("sort", items, items, a)
+    return gains("sort", items, items, a)
 
 
 @lru_cache(maxsize=1024)

@@ -10,7 +10,7 @@ import numpy as np
 import paddle
 
 import stridewise as sw
-from stridewise._adapter import Adapter, Order
+from stridewise._adapter import Adapter, Order, first_in_order, sorted_values
 from stridewise._core import asarray
 
 __all__ = [
@@ -175,16 +175,16 @@ class PaddleAdapter(Adapter[paddle.Tensor, paddle.dtype]):
     def values_of(self, a: Any, order: Order) -> Any:
         if paddle.is_grad_enabled() and wants_grad(a):
             return self.values_and_indices_of(a, order)[0]
-        return to_tensor(order.values(read(a)))
+        return to_tensor(sorted_values(read(a), order.axis, order.descending, order.nans_first))
 
     def indices_of(self, a: Any, order: Order) -> Any:
-        return to_tensor(order.indices(read(a)))
+        return to_tensor(first_in_order(read(a), *order, wants_values=False)[1])
 
     def values_and_indices_of(self, a: Any, order: Order) -> Any:
         def backward(grad: Any, x: Any, indices: Any) -> Any:
             return [sw.top_k_grad(grad, indices, x.shape, order.axis)]
 
-        return Step(order.values_and_indices, backward).run(a)
+        return Step(lambda x: first_in_order(x, *order), backward).run(a)
 
     def combined(self, name: str, x: Any, y: Any, axis: int, dtype: Any) -> Any:
         operands = [x, y]

@@ -109,9 +109,7 @@ def aligned(x: Any, y: Any, x_rank: int, y_rank: int, axis: int) -> tuple[Any, A
 class TorchAdapter(Adapter[Tensor, torch.dtype]):
     library = torch
     number_types = (int, float, complex, torch.SymInt, torch.SymFloat)
-
-    def integer(self, value: Any) -> Any:
-        return as_integer(value)
+    integer = staticmethod(as_integer)
 
     def expanded(self, x: Tensor, shape: Any) -> Any:
         shape = as_integers(shape)
