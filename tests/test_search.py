@@ -118,16 +118,16 @@ def test_one_needle_reads_almost_nothing():
     assert sw.searchsorted(a, [4.5, 5.5]).tolist() == [0, 2**50]
 
 
-@pytest.mark.parametrize("distribution", arrays.DISTRIBUTIONS)
+@pytest.mark.parametrize("distribution", ["normal", "bits", "special", "few", "outliers", "pairs"])
 @pytest.mark.parametrize(("dtype", "length"), [("i8", 13_000), ("f8", 20_000), ("f4", 210_000)])
 def test_enough_needles_for_a_shortcut(dtype, length, distribution):
     rng = np.random.default_rng(length)
     items = arrays.values(rng, 2 * length, np.dtype(dtype), distribution)
     a, distinct = np.sort(items[:length]), items[length // 2 : length // 2 + 4500 * 2]
     distinct = np.concatenate([distinct, items[-999:], arrays.specials(a.dtype)])
-    v, side = np.tile(distinct, 14), arrays.pick(rng, list(SIDES))
+    v, side = np.tile(distinct, 18), arrays.pick(rng, list(SIDES))
     with settings(arrays.pick(rng, ISAS), 3):
-        assert_same(sw.searchsorted(a, v, side), np.tile(a.searchsorted(distinct, side), 14))
+        assert_same(sw.searchsorted(a, v, side), np.tile(a.searchsorted(distinct, side), 18))
         assert sw.searchsorted(items, v, side).max() <= len(items)
 
 

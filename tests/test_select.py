@@ -173,6 +173,17 @@ def test_empty_arrays():
     assert sw.argpartition(np.empty((0, 3)), 5).shape == (0, 3)
 
 
+def test_memory_order_is_that_of_numpy():
+    a = np.random.default_rng(0).random((4, 5, 6)).transpose(2, 0, 1)
+    for call in (
+        lambda xp: xp.median(a, 1),
+        lambda xp: xp.quantile(a, [0.1, 0.2], 1),
+        lambda xp: xp.partition(a, 1),
+        lambda xp: xp.argpartition(a, 1),
+    ):
+        assert call(sw).strides == call(np).strides
+
+
 def test_the_input_is_never_overwritten():
     a = np.array([3.0, 1.0, 2.0])
     assert sw.median(a, overwrite_input=True) == 2

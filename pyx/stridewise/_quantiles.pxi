@@ -17,8 +17,8 @@ cdef extern from "stridewise/api.h" nogil:
     ctypedef struct sw_quantile_outcome:
         sw_status status
         bint has_all_nan
-    sw_quantile_outcome sw_quantiles(char *results, const sw_array *items, uint64_t axes,
-                                     const sw_quantile_request *request)
+    sw_quantile_outcome sw_quantiles(const sw_array *results, const sw_array *items,
+                                     uint64_t axes, const sw_quantile_request *request)
     bint sw_chooses_an_item(sw_quantile_method method)
 
 import warnings
@@ -66,28 +66,45 @@ cdef object deliver_from_numpy(answer, out):
     return deliver(result, out)
 
 
+cdef int describe_quantiles(sw_array *view, cnp.ndarray result, int q_rank,
+                            Py_ssize_t count) except -1:
+    """As the kernel wants them. The axes of `q` become one, so `result` must be dense."""
+    sw_view_of(view, cnp.PyArray_DATA(result), type_of(result.descr))
+    sw_append_axis(view, count, cnp.PyArray_SIZE(result) // count * view.width)
+    for axis in range(q_rank, result.ndim):
+        if result.shape[axis] > 1:
+            sw_append_axis(view, result.shape[axis], result.strides[axis])
+    return 0
+
+
 cdef object take_quantiles(cnp.ndarray x, sw_quantile_request *request, cnp.ndarray q,
                            cnp.dtype dtype, axis, out, bint keepdims):
     """`q` gives the leading axes of the result, and may be None."""
     cdef uint64_t axes = quantile_axes(axis, x.ndim)
-    cdef Py_ssize_t sizes[SW_MAX_RANK + 2]
-    cdef int rank = 0 if q is None else q.ndim
-    if rank:
-        memcpy(sizes, q.shape, rank * sizeof(sizes[0]))
-    for a in range(x.ndim):
-        if keepdims or not axes >> a & 1:
-            sizes[rank] = 1 if axes >> a & 1 else x.shape[a]
-            rank += 1
-    cdef sw_array items
+    cdef sw_array items, remaining, results
     describe(&items, x)
+    sw_view_like(&remaining, &items, items.data)
+    for a in range(items.rank):
+        if keepdims or not axes >> a & 1:
+            sw_append_axis(&remaining, 1 if axes >> a & 1 else items.shape[a], items.strides[a])
+    cdef Py_ssize_t sizes[SW_MAX_RANK + 2]
+    cdef int q_rank = 0 if q is None else q.ndim, rank = q_rank + remaining.rank
+    for a in range(rank):
+        sizes[a] = q.shape[a] if a < q_rank else remaining.shape[a - q_rank]
+
     cdef cnp.ndarray result = checked_out(out, sizes, rank)
     if not (can_write(result, dtype, EXACT_DTYPE, &items) and cnp.PyArray_ISCARRAY(result)):
-        result = new_array(dtype, sizes, rank)
-    request.result_type = type_of(dtype)
+        # As in NumPy, a median keeps the memory order of its input, and a quantile does not.
+        if request.method == SW_MEDIAN:
+            result = new_ordered(dtype, sizes, rank, &remaining, &remaining)
+        else:
+            result = new_array(dtype, sizes, rank)
+    describe_quantiles(&results, result, q_rank, request.count)
+    request.result_type = results.type
 
     take_float_flags()
     cdef PyThreadState *state = release_gil(sw_items(&items))
-    outcome = sw_quantiles(cnp.PyArray_BYTES(result), &items, axes, request)
+    outcome = sw_quantiles(&results, &items, axes, request)
     retake_gil(state)
     cdef int raised = take_float_flags()
     check(outcome.status)
@@ -109,7 +126,7 @@ cdef inline cnp.dtype dtype_between_items(cnp.ndarray x, sw_type kind):
 
 
 cdef object median_of(a, axis, out, keepdims, bint skips_nans):
-    cdef cnp.ndarray x = as_array(a, True)
+    cdef cnp.ndarray x = as_array(a)
     cdef sw_type kind = type_of(x.descr)
     if kind > SW_TIME or x.descr.type_num == cnp.NPY_DATETIME or not cnp.PyArray_SIZE(x):
         answer = (np.nanmedian if skips_nans else np.median)(x, axis, keepdims=is_set(keepdims))
@@ -172,7 +189,7 @@ cdef inline bint has_quantile_kernel(cnp.ndarray x, cnp.ndarray q) except -1:
 cdef object quantile_of(a, q, axis, out, method, keepdims, weights, bint in_percent,
                         bint skips_nans):
     require_default("weights", weights, None)
-    cdef cnp.ndarray x = as_array(a, True), fractions = None
+    cdef cnp.ndarray x = as_array(a), fractions = None
     # As in arithmetic, a Python number has no say in the dtype of the result.
     cdef bint is_weak = type(q) is float or type(q) is int and 0 <= q <= 100
     if not is_weak:

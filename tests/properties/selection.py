@@ -102,7 +102,7 @@ def check_against_numpy(rng, name, a, *q, **options):
 def median(rng, most):
     skips_nans = rng.random() < 0.4
     a, options = reduction(rng, most, [*NUMERIC, *FLOATS, TIMES[1]], skips_nans)
-    if skips_nans and a.dtype.kind != "f":  # NumPy's masked median rounds these in its own way
+    if skips_nans and a.dtype.kind in "mV":  # along a short axis, NumPy takes these as float64
         options["axis"] = None
     check_against_numpy(rng, "nanmedian" if skips_nans else "median", a, **options)
 

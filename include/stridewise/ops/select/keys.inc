@@ -120,7 +120,7 @@ SW_INLINE void OWN(sort_group)(char *keys, ptrdiff_t key_pitch, const char *item
         v[i] = OWN(load_keys)(items, columns, coding);
     }
     SW_UNROLL
-    for (int level = 0; 1 << level < SW_COLUMN_GROUP; level++)
+    for (int level = 0; level < __builtin_ctz(SW_COLUMN_GROUP); level++)
         OWN(merge_vectors)(v, SW_COLUMN_GROUP, 1 << level);
     SW_UNROLL
     for (int i = 0; i < SW_COLUMN_GROUP; i++) sw_store(keys + i * key_pitch, (u8v)v[i]);

@@ -282,27 +282,20 @@ static int put_rows_first(sw_array *view, const sw_array *items, uint64_t axes) 
     return row.rank;
 }
 
-sw_quantile_outcome sw_quantiles(char *results, const sw_array *items, uint64_t axes,
+sw_quantile_outcome sw_quantiles(const sw_array *results, const sw_array *items, uint64_t axes,
                                  const sw_quantile_request *request) {
-    sw_array from, to;
+    sw_array from;
     const int row_axes = put_rows_first(&from, items, axes);
-    sw_view_of(&to, results, request->result_type);
-    to.rank = 1 + from.rank - row_axes;
-    ptrdiff_t rows = 1;
-    for (int a = to.rank - 1; a >= 0; a--) {
-        to.shape[a] = a ? from.shape[row_axes + a - 1] : request->count;
-        to.strides[a] = rows * to.width;
-        if (a) rows *= to.shape[a];
-    }
+    const ptrdiff_t rows = sw_items(results) / request->count;
     /* No machine has the memory for this, and sizes of scratch need not fear overflow. */
     if (sw_items(items) > PTRDIFF_MAX / 64) return (sw_quantile_outcome){SW_NO_MEMORY, false};
     quantile_job job = {.request = request,
                         .coding = sw_coding_of(items->type, false),
                         .length = sw_items(items) / rows,
-                        .result_width = to.width};
+                        .result_width = results->width};
     sw_status status;
-    if (suits_columns(&job, rows)) status = by_columns(&job, &to, &from, row_axes, rows);
-    else if (row_axes == 1) status = by_rows(&job, &to, &from);
-    else status = by_gathered_rows(&job, &to, &from, row_axes);
+    if (suits_columns(&job, rows)) status = by_columns(&job, results, &from, row_axes, rows);
+    else if (row_axes == 1) status = by_rows(&job, results, &from);
+    else status = by_gathered_rows(&job, results, &from, row_axes);
     return (sw_quantile_outcome){status, job.has_all_nan};
 }

@@ -45,6 +45,7 @@ typedef struct {
 } sw_quantile_outcome;
 
 /* Takes quantiles over the `axes` of `items` whose bits are set. `items` is not empty. `results` is
- * dense, with an axis for the quantiles before the axes that remain. */
-sw_quantile_outcome sw_quantiles(char *results, const sw_array *items, uint64_t axes,
+ * native and aligned. Its first axis counts the quantiles, and the others are the remaining axes of
+ * `items`, without those of size 1. */
+sw_quantile_outcome sw_quantiles(const sw_array *results, const sw_array *items, uint64_t axes,
                                  const sw_quantile_request *request);
