@@ -6,9 +6,9 @@
 #include <stdatomic.h>
 
 #include "sorter.h"
+#include "stridewise/exec/range.h"
 #include "stridewise/move/convert.h"
 #include "stridewise/ops/sort/loops.h"
-#include "stridewise/runtime/team.h"
 #include "tree.h"
 
 _Static_assert((int)SW_BLOCK_NEEDLES <= SW_MOST_CONVERTED, "a block is converted in one call");
@@ -174,7 +174,7 @@ sw_status sw_search(int64_t *places, const sw_search_call *call) {
         if (status != SW_OK) return status;
         job.tree = &tree;
     }
-    sw_parallel(sw_team_for(job.tree ? descending : bisecting), count, search_needles, &job);
+    sw_for_range(job.tree ? descending : bisecting, count, search_needles, &job);
     if (job.tree) sw_free_tree(&tree);
     return job.met_bad_index ? SW_BAD_INDEX : SW_OK;
 }

@@ -1,8 +1,8 @@
 #include "shortcut.h"
 
+#include "stridewise/exec/range.h"
 #include "stridewise/ops/sort/piece.h"
 #include "stridewise/runtime/memory.h"
-#include "stridewise/runtime/team.h"
 
 enum {
     /* A shortcut saves too little of a shallower tree. */
@@ -126,16 +126,14 @@ sw_status sw_add_shortcut(sw_search_tree *tree, ptrdiff_t needles) {
     if (!memory) return SW_NO_MEMORY;
     sw_shortcut shortcut = {low, span, shift, memory, (uint32_t *)(memory + segments)};
     shortcut_job job = {tree, &shortcut, segments, shortcut.start + most_buckets};
-    sw_parallel(sw_team_for(NANOSECONDS_PER_SEARCH * (double)segments), segments, place_segments,
-                &job);
+    sw_for_range(NANOSECONDS_PER_SEARCH * (double)segments, segments, place_segments, &job);
     /* Only a haystack that is not sorted can ask for more buckets. */
     const ptrdiff_t buckets = cut_segments(&job);
     if (buckets > most_buckets || is_too_clustered(&job)) {
         sw_free(memory);
         return SW_OK;
     }
-    sw_parallel(sw_team_for(NANOSECONDS_PER_SEARCH * (double)buckets), buckets, place_buckets,
-                &job);
+    sw_for_range(NANOSECONDS_PER_SEARCH * (double)buckets, buckets, place_buckets, &job);
     tree->shortcut = shortcut;
     return SW_OK;
 }

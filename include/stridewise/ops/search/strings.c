@@ -6,7 +6,7 @@
 
 #include "search.h"
 #include "sorter.h"
-#include "stridewise/runtime/team.h"
+#include "stridewise/exec/range.h"
 #include "tree.h"
 
 /* Rough costs. They choose the method, and so they must not depend on the machine: the two agree
@@ -210,7 +210,7 @@ sw_status sw_search_strings(int64_t *places, const sw_string_search_call *call) 
         if (status != SW_OK) return status;
         job.tree = &tree;
     }
-    sw_parallel(sw_team_for(job.tree ? finding : bisecting), count, search_needles, &job);
+    sw_for_range(job.tree ? finding : bisecting, count, search_needles, &job);
     if (job.tree) sw_free_tree(&tree);
     return job.met_bad_index ? SW_BAD_INDEX : SW_OK;
 }

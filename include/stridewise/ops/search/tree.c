@@ -1,15 +1,13 @@
 #include "tree.h"
 
 #include "shortcut.h"
+#include "stridewise/exec/range.h"
 #include "stridewise/runtime/memory.h"
-#include "stridewise/runtime/team.h"
 
-enum {
-    /* Comparing all needles with this many nodes of keys takes as long as another level would. */
-    MOST_ROOT_NODES = 3,
-    /* One thread lifts the keys of fewer nodes before a team has started. */
-    LEAST_SHARED_NODES = 4096,
-};
+/* Comparing all needles with this many nodes of keys takes as long as another level would. */
+enum { MOST_ROOT_NODES = 3 };
+
+static const double NANOSECONDS_PER_LIFTED_KEY = 1.5;
 
 typedef struct {
     sw_search_tree *tree;
@@ -66,12 +64,11 @@ sw_status sw_build_tree(sw_search_tree *tree, const sw_tree_plan *plan) {
             sw_set_word(memory, keys[l] + i, sw_greatest_word(width), width);
         memory += (keys[l + 1] + 2) * SW_NODE_BYTES;
     }
-    const int team = sw_team_for(plan->nanoseconds);
     tree_job job = {tree, plan, 0};
-    sw_parallel(team, sw_ceil_div(count, SW_BLOCK_NEEDLES), fill_leaves, &job);
+    sw_for_range(plan->nanoseconds, sw_ceil_div(count, SW_BLOCK_NEEDLES), fill_leaves, &job);
     for (job.level = 2; job.level < tree->levels; job.level++)
-        sw_parallel(keys[job.level] >= LEAST_SHARED_NODES ? team : 1, keys[job.level], fill_level,
-                    &job);
+        sw_for_range(NANOSECONDS_PER_LIFTED_KEY * (double)keys[job.level], keys[job.level],
+                     fill_level, &job);
     const sw_status status = sw_add_shortcut(tree, plan->searches);
     if (status != SW_OK) sw_free_tree(tree);
     return status;
