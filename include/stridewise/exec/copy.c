@@ -3,6 +3,7 @@
 #include "map.h"
 #include "stridewise/move/mover.h"
 #include "stridewise/move/streaming.h"
+#include "stridewise/runtime/memory.h"
 #include "stridewise/runtime/team.h"
 
 enum {
@@ -14,6 +15,10 @@ enum {
     WANTED_TILES_PER_THREAD = 16,
     /* So few items are moved one by one in the time that choosing a better loop takes. */
     FEW_ITEMS = 64,
+    /* Rows of this length are copied at full speed. */
+    PATTERN_BYTES = 512,
+    /* Laying a pattern out is a pass of its own, which takes so many copies of it to repay. */
+    LEAST_PATTERN_USES = 8,
 };
 
 typedef struct {
@@ -32,6 +37,58 @@ static void copy_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worke
     if (job->mover.setup.stream) sw_move_loops()->fence();
 }
 
+static void copy_planned(copy_job *job, const sw_array *dst, const sw_array *src) {
+    const ptrdiff_t items = job->tiling.plan.items, bytes = items * dst->width;
+    const ptrdiff_t tiles = bytes <= LEAST_TILE_BYTES
+                                ? 1
+                                : sw_max(WANTED_TILES, WANTED_TILES_PER_THREAD * sw_get_threads());
+    ptrdiff_t tile_bytes = sw_clamp(bytes / tiles, LEAST_TILE_BYTES, MOST_TILE_BYTES);
+    sw_tiling_fit(&job->tiling, dst->width,
+                  bytes <= tile_bytes ? items : sw_max(1, tile_bytes / dst->width));
+    sw_box box;
+    sw_box_of(&box, &job->tiling, 0, 1);
+    sw_mover_init(&job->mover, &box, dst->width, items, sw_extent_of(src),
+                  sw_should_stream(dst, &src, 1, items));
+    int team = sw_team_for((double)bytes * job->mover.nanoseconds_per_byte);
+    sw_parallel(team, job->tiling.count, copy_tiles, job);
+}
+
+static void copy_directly(const sw_array *dst, const sw_array *src) {
+    copy_job job;
+    sw_plan_init(&job.tiling.plan, (const sw_array *[]){dst, src}, 2);
+    copy_planned(&job, dst, src);
+}
+
+/* Where short axes make a pattern that outer axes repeat, as in a tiling, the pattern is laid out
+ * once in scratch. The rest of the copy then moves long rows. Returns false if that would not pay.
+ */
+SW_NOINLINE bool copy_by_way_of_pattern(const sw_plan *plan, const sw_array *dst,
+                                        const sw_array *src) {
+    const bool is_dense = plan->axis[0].stride[0] == dst->width &&
+                          plan->axis[1].stride[0] == plan->axis[0].size * dst->width;
+    if (!is_dense || plan->axis[0].size * dst->width >= PATTERN_BYTES) return false;
+    sw_array whole, pattern, source;
+    sw_view_like(&whole, dst, plan->data[0]);
+    sw_view_like(&source, src, plan->data[1]);
+    sw_view_like(&pattern, dst, NULL);
+    ptrdiff_t bytes = dst->width;
+    for (const sw_axis *axis = plan->axis; axis < plan->axis + plan->rank; axis++) {
+        const ptrdiff_t size = axis->stride[1] || bytes < PATTERN_BYTES ? axis->size : 1;
+        sw_append_axis(&whole, axis->size, axis->stride[0]);
+        sw_append_axis(&source, size, axis->stride[1]);
+        sw_append_axis(&pattern, size, bytes);
+        bytes *= size;
+    }
+    if (bytes > sw_min(MOST_TILE_BYTES, plan->items * dst->width / LEAST_PATTERN_USES))
+        return false;
+    pattern.data = sw_allocate((size_t)bytes);
+    if (!pattern.data) return false;
+    copy_directly(&pattern, &source);
+    copy_directly(&whole, &pattern);
+    sw_free(pattern.data);
+    return true;
+}
+
 static void copy_bytes(const sw_array *dst, const sw_array *src) {
     copy_job job;
     sw_plan_init(&job.tiling.plan, (const sw_array *[]){dst, src}, 2);
@@ -46,18 +103,9 @@ static void copy_bytes(const sw_array *dst, const sw_array *src) {
         sw_move_few(plan->data[0], plan->data[1], axes, dst->width);
         return;
     }
-    const ptrdiff_t tiles = bytes <= LEAST_TILE_BYTES
-                                ? 1
-                                : sw_max(WANTED_TILES, WANTED_TILES_PER_THREAD * sw_get_threads());
-    ptrdiff_t tile_bytes = sw_clamp(bytes / tiles, LEAST_TILE_BYTES, MOST_TILE_BYTES);
-    sw_tiling_fit(&job.tiling, dst->width,
-                  bytes <= tile_bytes ? items : sw_max(1, tile_bytes / dst->width));
-    sw_box box;
-    sw_box_of(&box, &job.tiling, 0, 1);
-    sw_mover_init(&job.mover, &box, dst->width, items, sw_extent_of(src),
-                  sw_should_stream(dst, &src, 1, items));
-    int team = sw_team_for((double)bytes * job.mover.nanoseconds_per_byte);
-    sw_parallel(team, job.tiling.count, copy_tiles, &job);
+    if (plan->rank > 2 && bytes > LEAST_TILE_BYTES && copy_by_way_of_pattern(plan, dst, src))
+        return;
+    copy_planned(&job, dst, src);
 }
 
 void sw_copy(const sw_array *dst, const sw_array *src) {

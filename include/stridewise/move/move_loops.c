@@ -95,15 +95,23 @@ static void move_rows(char *dst, const char *src, const sw_move_axis axes[2],
                 setup->stream);
 }
 
+/* Fills rows of `size` to twice `size` bytes with two stores each, which may overlap. */
+SW_INLINE void splat_ends(char *dst, const char *src, ptrdiff_t bytes, sw_move_axis outer,
+                          ptrdiff_t size, ptrdiff_t width) {
+    for (ptrdiff_t r = 0; r < outer.size; r++, dst += outer.dst, src += outer.src) {
+        const u8v copies = sw_splat(src, width);
+        memcpy(dst, &copies, (size_t)size);
+        memcpy(dst + bytes - size, &copies, (size_t)size);
+    }
+}
+
 SW_INLINE void splat_of(char *dst, const char *src, ptrdiff_t items, sw_move_axis outer,
                         bool stream, ptrdiff_t width) {
     const ptrdiff_t bytes = items * width;
-    if (bytes >= V && bytes <= 2 * V && !(stream && bytes % SW_LINE_BYTES == 0)) {
-        for (ptrdiff_t r = 0; r < outer.size; r++, dst += outer.dst, src += outer.src) {
-            const u8v copies = sw_splat(src, width);
-            sw_store(dst, copies);
-            sw_store(dst + bytes - V, copies);
-        }
+    if (bytes >= 16 && bytes <= 2 * V && !(stream && bytes % SW_LINE_BYTES == 0)) {
+        if (bytes >= V) splat_ends(dst, src, bytes, outer, V, width);
+        else if (bytes >= V / 2) splat_ends(dst, src, bytes, outer, V / 2, width);
+        else splat_ends(dst, src, bytes, outer, 16, width);
         return;
     }
     for (ptrdiff_t r = 0; r < outer.size; r++, dst += outer.dst, src += outer.src)

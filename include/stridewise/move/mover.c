@@ -9,6 +9,8 @@ enum {
     LEAST_LOOP_ITEMS = 8,
     /* Fewer copies of an item are quicker to store one by one. */
     LEAST_SPLAT_ITEMS = 3,
+    /* From here on, two stores for each item's copies are as quick as any shuffle. */
+    LEAST_UNSHUFFLED_SPLAT_BYTES = 32,
     /* A smaller source is likely to be in the second level of cache already. */
     LEAST_PREFETCHED_BYTES = 1 << 20,
     /* Preparing one vector of a shuffle takes about as long as moving this many single items. */
@@ -86,7 +88,8 @@ static sw_move_loop *choose_loop(sw_mover *mover, ptrdiff_t items) {
     }
     ptrdiff_t width = mover->setup.width;
     bool splats = sw_is_word(width) && inner->dst == width && !inner->src;
-    if (splats && inner->size * width >= loops->vector_bytes) return loops->splat;
+    if (splats && inner->size * width >= sw_min(loops->vector_bytes, LEAST_UNSHUFFLED_SPLAT_BYTES))
+        return loops->splat;
 
     int along = dense_axis(&mover->box, width, false),
         across = dense_axis(&mover->box, width, true);
@@ -95,7 +98,10 @@ static sw_move_loop *choose_loop(sw_mover *mover, ptrdiff_t items) {
      */
     ptrdiff_t per_step = transposes ? SQUARE_BYTES : splats ? inner->size * width : 2 * width;
     int most_windows = (int)sw_ceil_div(loops->vector_bytes, per_step);
-    if (width < loops->vector_bytes && choose_shuffle(mover, items, most_windows))
+    /* Unless they are very few, a splat writes all the copies of an item in one step. */
+    const ptrdiff_t steps =
+        splats && inner->size * width >= SQUARE_BYTES ? items / inner->size : items;
+    if (width < loops->vector_bytes && choose_shuffle(mover, steps, most_windows))
         return loops->shuffle;
     if (transposes) {
         trade_axes(mover, 0, along);

@@ -4,8 +4,9 @@ enum {
     /* Transposing so many lines, or copying so many bursts, takes as long as a read from memory. */
     PREFETCHED_LINES = 32,
     PREFETCHED_BURSTS = 4,
-    /* Rows a multiple of this apart compete for few sets of each cache, and few banks of memory. */
-    CROWDED_BYTES = 512,
+    /* Rows a multiple of this apart compete for few sets of each cache, and few banks of memory.
+     * The CPUs whose vectors fill a line bear more of that. */
+    CROWDED_BYTES = SW_VECTOR_BYTES < SW_LINE_BYTES ? 512 : 8192,
     /* Memory reaches its full speed on runs of this length, and a square of them fits the cache. */
     BURST_BYTES = 512,
     BURST_PITCH = BURST_BYTES + SW_LINE_BYTES,
@@ -112,8 +113,7 @@ SW_INLINE void transpose_of(char *dst, const char *src, sw_move_axis inner, sw_m
         transpose_by(dst, src, inner, outer, SW_BLOCK_BYTES, false, false, width);
         return;
     }
-    /* The CPUs whose vectors fill a line keep their speed without bursts. */
-    const bool bursts = SW_VECTOR_BYTES < SW_LINE_BYTES && setup->stream &&
+    const bool bursts = setup->stream &&
                         (inner.src % CROWDED_BYTES == 0 || outer.dst % CROWDED_BYTES == 0) &&
                         sw_min(inner.size, outer.size) * width >= BURST_BYTES;
     char *buffer = bursts ? sw_allocate((size_t)(BURST_BYTES / width * BURST_PITCH)) : NULL;
