@@ -1,6 +1,6 @@
 # Sorts by keys that are more than one number: several columns, or strings.
 
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
 __all__ += ["lexsort"]
 
@@ -75,8 +75,8 @@ cdef class Keys:
 
     def __cinit__(self, Py_ssize_t room):
         self.arrays = []
-        self.keys = <sw_key *>PyMem_Calloc(
-            room, sizeof(sw_key) + sizeof(StringSource) + 2 * sizeof(void *)
+        self.keys = <sw_key *>PyMem_Malloc(
+            room * (sizeof(sw_key) + sizeof(StringSource) + 2 * sizeof(void *))
         )
         if not self.keys:
             raise MemoryError()
@@ -124,7 +124,7 @@ cdef class Keys:
 
 
 cdef list one_for_each_key(str name, value, Py_ssize_t count):
-    if isinstance(value, str) or not hasattr(value, "__len__") or not np.ndim(value):
+    if type(value) is bool or isinstance(value, str) or not np.ndim(value):
         return [value] * count
     if len(value) != count:
         raise ValueError(f"{name} has {len(value)} entries, but there are {count} keys")

@@ -2,6 +2,7 @@
  * they lie, and the words live in the result, so scratch does not grow with the keys. */
 #include "refine.h"
 #include "sort.h"
+#include "stridewise/exec/copy.h"
 #include "stridewise/exec/rows.h"
 #include "stridewise/runtime/team.h"
 
@@ -57,7 +58,8 @@ static void sort_batch(const sw_batch *batch, void *argument) {
         for (ptrdiff_t k = 0; k < job->key_count; k++)
             columns[k].items = row_start(&job->keys[k].array, job->axis, batch->first_row + r);
         int64_t *indices = (int64_t *)batch->data[0] + r * job->length;
-        sw_parallel(batch->team, job->length, number_items, indices);
+        if (batch->team == 1) number_items(indices, 0, job->length, 0);
+        else sw_parallel(batch->team, job->length, number_items, indices);
         sw_order_indices(indices, job->length, job->wanted, &table, batch->team);
     }
 }
@@ -65,6 +67,12 @@ static void sort_batch(const sw_batch *batch, void *argument) {
 sw_status sw_lexsort(const sw_array *indices, const sw_key *keys, ptrdiff_t key_count, int axis) {
     lexsort_job job = {keys, key_count, keys->array.shape[axis], indices->shape[axis], axis};
     if (!job.wanted) return SW_OK;
+    if (key_count == 1 && keys->kind == SW_NUMBERS)
+        return sw_sort(NULL, indices, &keys->array, axis, keys->descending, keys->nans_first);
+    if (job.length == 1) {
+        sw_clear(indices);
+        return SW_OK;
+    }
     return sw_for_batches(&(sw_batch_call){
         .operand = {{indices, SW_I64, job.length, true}},
         .axis = axis,

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     /* The longest row that fits a sorting network. */
     ptrdiff_t network_words;
+    bool partitions_in_lanes; /* a whole vector at a time, and not word by word or in halves */
 
     /* Puts the words that belong at [from, to) there, lesser ones before and greater ones after. */
     void (*sort)(void *words, ptrdiff_t count, ptrdiff_t from, ptrdiff_t to);

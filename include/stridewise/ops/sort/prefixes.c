@@ -55,7 +55,8 @@ static sw_range measure(part_job *job, int64_t *keys, ptrdiff_t count, int team)
             sw_sort_loops()->widen_range(&range, keys, count);
         } else {
             job->low = job->high = job->first_key = keys[0];
-            job->varying = job->characters = 0;
+            job->varying = 0;
+            job->characters = 0;
             sw_parallel(team, count, measure_keys, job);
             range = (sw_range){job->low, job->high, job->varying};
             characters = job->characters;

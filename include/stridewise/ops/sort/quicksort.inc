@@ -1,8 +1,9 @@
 /* Template: quicksort on vectors, down to pieces that fit a network. */
 
 /* Words are separated a vector at a time, or one by one where the instruction set cannot. */
-#define STEP (SW_SEPARATED_BYTES(WIDTH) ? SW_SEPARATED_BYTES(WIDTH) / WIDTH : 1)
+#define STEP (SW_SEPARATED_BYTES(WIDTH) > 0 ? SW_SEPARATED_BYTES(WIDTH) / WIDTH : 1)
 
+/* Merging two networks has been seen to pay for 32-bit words alone. */
 #define MERGES (BITS == 32)
 
 /* The free room between the lesser words and the greater. */

@@ -9,6 +9,8 @@
 enum {
     /* The ends of a group are looked for word by word this far, and then by halving. */
     SHORT_GROUP_WORDS = 12,
+    /* So few keys are put in order by insertion sooner than they are packed for a network. */
+    MOST_INSERTED = 6,
     /* A team cuts the words into this many stretches for each thread. A group that is longer than
      * a stretch is left to the whole team. */
     STRETCHES_PER_THREAD = 8,
@@ -229,6 +231,37 @@ ptrdiff_t sw_sort_first_words(void *words, ptrdiff_t width, ptrdiff_t count, ptr
     return wanted + tied;
 }
 
+/* Insertion by one part of the keys after another, for a group too small to repay packing. */
+static void order_few(int64_t *words, ptrdiff_t count, const sw_table *table, sw_cursor cursor) {
+    const int64_t mask = sw_index_mask(table->index_bits);
+    while (cursor.column < table->end) {
+        if (cursor.column->kind != SW_NUMBERS)
+            cursor = sw_skip_shared_text(table, cursor, words, count, 1);
+        if (cursor.column == table->end) return;
+        int64_t keys[MOST_INSERTED];
+        sw_key_part part = {cursor, 8};
+        while ((uint64_t)sw_load_keys(keys, &part, words, mask, count) >> part.character_bits)
+            part.character_bits *= 2;
+        for (ptrdiff_t i = 1; i < count; i++) {
+            const int64_t key = keys[i], word = words[i];
+            ptrdiff_t place = i;
+            for (; place && keys[place - 1] > key; place--) {
+                keys[place] = keys[place - 1];
+                words[place] = words[place - 1];
+            }
+            keys[place] = key;
+            words[place] = word;
+        }
+        cursor = sw_cursor_after(&part);
+        if (keys[0] == keys[count - 1]) continue;
+        for (ptrdiff_t begin = 0, end; begin < count; begin = end) {
+            for (end = begin + 1; end < count && keys[end] == keys[begin];) end++;
+            if (end - begin > 1) order_few(words + begin, end - begin, table, cursor);
+        }
+        return;
+    }
+}
+
 /* The groups that a round leaves are refined by recursion, but for one that holds over half of the
  * words, which the next round takes. So the recursion is no deeper than the logarithm of `count`.
  */
@@ -237,6 +270,10 @@ static void order_group(int64_t *words, ptrdiff_t count, ptrdiff_t wanted, progr
     const sw_table *table = state.table;
     const int64_t mask = sw_index_mask(table->index_bits);
     while (state.rounds_in_place < MOST_ROUNDS_IN_PLACE) {
+        if (count <= MOST_INSERTED) {
+            order_few(words, count, table, state.cursor);
+            return;
+        }
         team = (int)sw_clamp(count / LEAST_STRETCH_WORDS, 1, team);
         const sw_cursor before = state.cursor;
         if (!sw_pack_prefixes(words, count, table, &state.cursor, team)) return;
@@ -279,6 +316,7 @@ void sw_order_indices(int64_t *words, ptrdiff_t count, ptrdiff_t wanted, const s
 
 void sw_refine(int64_t *words, ptrdiff_t count, const sw_table *table, bool exact, int team) {
     if (!exact) refine_groups(words, count, (progress){table, {table->columns, 0}, 0}, team);
-    team = (int)sw_clamp(count / LEAST_STRETCH_WORDS, 1, team);
-    sw_parallel(team, count, unpack_words, &(unpack_job){words, table->index_bits});
+    unpack_job job = {words, table->index_bits};
+    if (team == 1 || count < 2 * LEAST_STRETCH_WORDS) unpack_words(&job, 0, count, 0);
+    else sw_parallel(team, count, unpack_words, &job);
 }

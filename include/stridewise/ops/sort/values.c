@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "parallel_quicksort.h"
-#include "row.h"
+#include "sample.h"
 #include "stridewise/runtime/team.h"
 
 enum {
@@ -122,14 +122,22 @@ static bool sort_by_quicksort(char *sorted, const sw_rows *row) {
     return job.lossy;
 }
 
+/* Counting one key again and again keeps a CPU waiting, whereas ties cut a quicksort short. */
+static bool suits_counting(const sw_rows *row) {
+    enum { SAMPLED = 64 };
+    int64_t sample[SAMPLED];
+    if (row->order->width != 2 || row->count < LEAST_COUNTED_SHORTS) return false;
+    sw_sample_keys(sample, row, SAMPLED);
+    return !sw_words(2)->partitions_in_lanes || sw_drop_repeats(sample, SAMPLED) > SAMPLED * 3 / 4;
+}
+
 static void sort_row(char *sorted, const sw_rows *row) {
     const ptrdiff_t width = row->order->width;
     if (row->count >= SW_LEAST_PRESORTED_ITEMS && sw_merge_presorted(NULL, sorted, row, row->count))
         return;
     bool lossy = false;
     if (width == 1 && row->count >= LEAST_COUNTED_BYTES) sw_sort_bytes(sorted, row);
-    else if (width != 2 || row->count < LEAST_COUNTED_SHORTS ||
-             !sw_sort_shorts(sorted, row, &lossy))
+    else if (!suits_counting(row) || !sw_sort_shorts(sorted, row, &lossy))
         lossy = sort_by_quicksort(sorted, row);
     if (lossy) reinstate_row(sorted, row);
 }

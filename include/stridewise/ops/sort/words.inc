@@ -13,6 +13,7 @@
 
 static const sw_word_loops OWN(loops) = {
     .network_words = NETWORK_WORDS,
+    .partitions_in_lanes = SW_CAN_SEPARATE(WIDTH),
     .sort = OWN(sort),
     .sort_rows = OWN(sort_rows),
     .partition = OWN(partition),
