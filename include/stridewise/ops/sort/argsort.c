@@ -107,12 +107,15 @@ static void argsort_wide(int64_t *words, const sw_rows *row, ptrdiff_t wanted,
     sw_refine(words, wanted, &table, !job.inexact, row->team);
 }
 
-static void argsort_long(int64_t *indices, const sw_rows *row, ptrdiff_t wanted) {
+/* Returns whether it wrote the `steps`, which may be NULL. */
+static bool argsort_long(int64_t *indices, uint8_t *steps, const sw_rows *row, ptrdiff_t wanted) {
     const row_survey found = survey(row, WIDE_SAMPLE, 64, 64);
     const bool suits_buckets =
         (row->count >= LEAST_BUCKETED_ITEMS || found.repeats) && wanted > row->count / 2;
-    if (suits_buckets && !row->low_memory && sw_argsort_by_buckets(indices, row)) return;
+    if (suits_buckets && !row->low_memory && sw_argsort_by_buckets(indices, steps, row))
+        return steps;
     argsort_wide(indices, row, wanted, &found.map);
+    return false;
 }
 
 void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
@@ -125,7 +128,7 @@ void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
         int64_t *own = indices + r * count;
         if (is_long && sw_merge_presorted(own, NULL, &some, wanted)) continue;
         if (count > SW_BATCH_ITEMS) {
-            argsort_long(own, &some, wanted);
+            argsort_long(own, NULL, &some, wanted);
             continue;
         }
         /* Longer rows have fewer bits to spare, and each repays a survey of its own. */
@@ -133,4 +136,12 @@ void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
             found = survey(&some, NARROW_SAMPLE, 8 * (int)sw_narrow_key_width(rows->order), 32);
         argsort_narrow(own, &some, wanted, &found);
     }
+}
+
+bool sw_argsort_with_steps(int64_t *indices, uint8_t *steps, const sw_rows *row) {
+    if (row->count > SW_BATCH_ITEMS)
+        return !sw_merge_presorted(indices, NULL, row, row->count) &&
+               argsort_long(indices, steps, row, row->count);
+    sw_argsort_rows(indices, row, row->count);
+    return false;
 }

@@ -23,6 +23,7 @@ enum {
 typedef struct {
     sw_splitters splitters;
     int64_t *words;
+    uint8_t *steps; /* may be NULL */
     sw_column column;
     sw_table table;
     /* Keys of 32 bits or less fit a word whole, and need none of the three members below. */
@@ -149,12 +150,28 @@ static void rebase_words(void *argument, ptrdiff_t begin, ptrdiff_t end, int wor
     for (ptrdiff_t i = begin; i < end; i++) job.words[i] -= job.origin;
 }
 
+typedef struct {
+    const bucket_job *job;
+    ptrdiff_t start;
+    bool exact;
+} step_job;
+
+static void find_steps(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const step_job *own = argument;
+    const bucket_job *job = own->job;
+    sw_sort_loops()->find_steps(job->steps + own->start, job->words + own->start, begin, end,
+                                sw_index_mask(job->table.index_bits),
+                                own->exact ? SW_NO_STEP : SW_STEP_UNKNOWN);
+}
+
 static void finish_bucket(const bucket_job *job, ptrdiff_t bucket, char *room, int team) {
     const ptrdiff_t count = job->starts[bucket + 1] - job->starts[bucket];
     int64_t *words = job->words + job->starts[bucket], origin = 0;
     const int64_t first_key = sw_first_key(&job->splitters, bucket);
     if (!count) return;
+    step_job steps = {job, job->starts[bucket], true};
     if (first_key == job->splitters.last_key[bucket]) {
+        if (job->steps) sw_parallel(team, count, find_steps, &steps);
         if (job->keys_fit) sw_refine(words, count, &job->table, true, team);
         return;
     }
@@ -164,15 +181,17 @@ static void finish_bucket(const bucket_job *job, ptrdiff_t bucket, char *room, i
                        mask = (uint64_t)sw_index_mask(job->table.index_bits);
         /* The words wrapped round when their leading bits were lost. Less this, they ascend. */
         origin = (int64_t)(((uint64_t)first_key & ~moved_bits(job)) * scale & ~mask) ^ INT64_MIN;
-        exact = !(job->varying * scale & mask);
+        steps.exact = exact = !(job->varying * scale & mask);
     }
     if (count <= SW_MOST_BUCKET_WORDS) {
-        if (sw_sort_loops()->sort_bucket(words, count, origin, job->table.index_bits, exact, room))
+        if (sw_sort_loops()->sort_bucket(words, count, origin, job->table.index_bits,
+                                         exact && !job->steps, room))
             return;
     } else {
         if (origin) sw_parallel(team, count, rebase_words, &(rebase_job){words, origin});
         sw_sort_words(words, 8, count, 0, count, team);
     }
+    if (job->steps) sw_parallel(team, count, find_steps, &steps);
     sw_refine(words, count, &job->table, exact, team);
 }
 
@@ -189,11 +208,12 @@ static void finish_alone(void *argument, ptrdiff_t bucket, ptrdiff_t last, int w
         if (!is_for_team(job, bucket)) finish_bucket(job, bucket, room, 1);
 }
 
-bool sw_argsort_by_buckets(int64_t *indices, const sw_rows *row) {
+bool sw_argsort_by_buckets(int64_t *indices, uint8_t *steps, const sw_rows *row) {
     const ptrdiff_t own_bytes = sw_round_up(sizeof(bucket_job), SW_LINE_BYTES);
     bucket_job *job = sw_allocate((size_t)(own_bytes + row->team * SW_BUCKET_ROOM_BYTES));
     if (!job) return false;
     job->words = indices;
+    job->steps = steps;
     job->column = sw_dense_column(row->items, row->order);
     job->table = (sw_table){&job->column, &job->column + 1, sw_index_bits(row->count)};
     job->keys_fit = row->order->width <= 4 && job->table.index_bits <= 32;

@@ -97,6 +97,7 @@ SW_LOOPS_TABLE(sort) = {
     .pack_wide = pack_wide,
     .sort_bucket = sort_bucket,
     .find_descent = find_descent,
+    .find_steps = find_steps,
     .widen_range = widen_range,
     .insert_field = insert_field,
     .close_gap = close_gap,

@@ -10,6 +10,9 @@ enum { SW_SORT_SLACK_BYTES = 16 * SW_LINE_BYTES };
 
 enum { SW_RISES = 1, SW_FALLS = 2, SW_TIES = 4 };
 
+/* Whether a sorted item differs from the one before it. */
+enum { SW_NO_STEP, SW_STEP, SW_STEP_UNKNOWN };
+
 /* Counts or places of the floats whose keys do not keep all their bits. */
 typedef struct {
     ptrdiff_t zeros, nans;
@@ -109,6 +112,9 @@ struct sw_sort_loops {
                            const uint16_t *first_bucket, const int64_t *last_keys, int steps);
     /* The first key that is above the next, or `count - 1`. */
     ptrdiff_t (*find_descent)(const int64_t *keys, ptrdiff_t count);
+    /* Gives words [begin, end) SW_STEP, or `tied` if the one before has the same prefix. */
+    void (*find_steps)(uint8_t *steps, const int64_t *words, ptrdiff_t begin, ptrdiff_t end,
+                       int64_t index_mask, uint8_t tied);
     void (*widen_range)(sw_range *range, const int64_t *keys, ptrdiff_t count);
     void (*insert_field)(int64_t *words, const int64_t *keys, ptrdiff_t count,
                          const sw_field *field);

@@ -48,6 +48,10 @@ SW_INLINE ptrdiff_t sw_narrow_key_width(const sw_order *order) { return sw_max(4
 /* argsort.c. Each row of `indices` has `count` places, of which the first `wanted` end in order. */
 void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted);
 
+/* As that, for all of one row. If it returns true, it has also written to `steps` what the prefixes
+ * showed of each sorted item: whether it differs from the one before. */
+bool sw_argsort_with_steps(int64_t *indices, uint8_t *steps, const sw_rows *row);
+
 /* values.c */
 void sw_sort_rows(char *sorted, const sw_rows *rows);
 
@@ -63,7 +67,7 @@ ptrdiff_t sw_filter_scratch_bytes(ptrdiff_t count, ptrdiff_t k);
 bool sw_merge_presorted(int64_t *indices, char *values, const sw_rows *row, ptrdiff_t wanted);
 
 /* buckets.c */
-bool sw_argsort_by_buckets(int64_t *indices, const sw_rows *row);
+bool sw_argsort_by_buckets(int64_t *indices, uint8_t *steps, const sw_rows *row);
 
 /* histogram.c. `lossy` is as for sw_word_loops.encode. */
 void sw_sort_bytes(char *sorted, const sw_rows *row);

@@ -58,6 +58,13 @@ static ptrdiff_t list_ties(int64_t *restrict tied, uint16_t *restrict places, co
     return listed;
 }
 
+static void find_steps(uint8_t *restrict steps, const int64_t *words, ptrdiff_t begin,
+                       ptrdiff_t end, int64_t index_mask, uint8_t tied) {
+    if (begin == 0) steps[begin++] = SW_STEP;
+    for (ptrdiff_t i = begin; i < end; i++)
+        steps[i] = (words[i] ^ words[i - 1]) & ~index_mask ? SW_STEP : tied;
+}
+
 /* The row that a position lies in. A division would not be vectorised. */
 SW_INLINE uint64_t row_at(ptrdiff_t position, uint32_t reciprocal) {
     return (uint64_t)(uint32_t)position * reciprocal >> 31;
