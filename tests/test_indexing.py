@@ -125,6 +125,16 @@ def test_dtypes_without_kernels(dtype):
     assert a[0, 0] == "y"
 
 
+def test_long_strings():
+    """NumPy keeps these outside the array, and its version 2.0 loses track of them in places."""
+    words = [letter * 300 for letter in "abcd"]
+    a = np.array(words, "T").reshape(2, 2)
+    assert sw.take(a.T, [1, 3]).tolist() == words[2:]
+    assert sw.take_along_axis(a, [[1], [0]], 1).ravel().tolist() == words[1:3]
+    sw.put_along_axis(a.T, [[1, 0]], np.array(["x" * 40, "y" * 400], "T"), 0)
+    assert a.ravel().tolist() == [words[0], "x" * 40, "y" * 400, words[3]]
+
+
 def test_a_failed_addition_of_objects_changes_nothing():
     a = np.array([1, None], object)
     with pytest.raises(TypeError):

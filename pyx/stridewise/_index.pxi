@@ -245,7 +245,7 @@ def take_along_axis(arr, indices, axis=-1):
         run_indexed(sw_gather, &indexing, positions, along, result, cnp.PyArray_SIZE(result))
     elif cnp.PyArray_SIZE(result):
         require_valid(&indexing, positions, along)
-        transfer(result, _indexing.take_along_axis(x, positions, along, shape_of(result)))
+        transfer(result, _indexing.take_along_axis(x, positions, along))
     return result
 
 
@@ -497,8 +497,7 @@ cdef cnp.ndarray scatter_gradient(cnp.ndarray grad, indices, tuple x_shape, axis
                     along, grad, cnp.PyArray_SIZE(grad if is_cleared else dx))
     elif cnp.PyArray_SIZE(grad):
         require_valid(&indexing, positions, along)
-        rows = [_fallback.as_rows(each, along) for each in (dx, positions, grad)]
-        _indexing.put_along_axis(*rows, 1)
+        _indexing.put_along_axis(dx, positions, grad, along)
     return result
 
 
@@ -520,3 +519,6 @@ def top_k_grad(grad, indices, x_shape, axis=-1):
     array([2., 0., 1.])
     """
     return scatter_gradient(as_array(grad), indices, shapes.as_shape(x_shape), axis)
+
+
+include "_scan.pxi"

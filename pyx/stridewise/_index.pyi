@@ -2,12 +2,13 @@ from types import EllipsisType
 from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from stridewise._types import Array, Axis
 from stridewise.shapes import ShapeLike
 
 _Item = TypeVar("_Item", bound=np.generic)
+_Float = TypeVar("_Float", bound=np.inexact[Any])
 _Mode: TypeAlias = Literal["raise", "wrap", "clip"]
 
 @overload
@@ -51,4 +52,12 @@ def bincount(
 def argsort_grad(grad: ArrayLike, indices: ArrayLike, axis: Axis = -1) -> Array: ...
 def top_k_grad(
     grad: ArrayLike, indices: ArrayLike, x_shape: ShapeLike, axis: Axis = -1
+) -> Array: ...
+@overload
+def cumsum(
+    a: NDArray[_Float], axis: Axis = None, dtype: None = None, out: None = None
+) -> NDArray[_Float]: ...
+@overload
+def cumsum(
+    a: ArrayLike, axis: Axis = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array: ...

@@ -42,13 +42,6 @@ def mismatched_indices(shape: Shape, indices_shape: Shape, axis: int) -> Excepti
     )
 
 
-def as_rows(a: Array, shape: Shape, axis: int) -> Array:
-    """Three axes, with `axis` in the middle, since NumPy's indexing fails or crashes on many."""
-    outer, inner = shape[:axis], shape[axis + 1 :]
-    a = np.broadcast_to(a, (*outer, a.shape[axis], *inner))
-    return a.reshape(math.prod(outer), a.shape[axis], math.prod(inner))
-
-
 def take(a: Array, indices: Array, axis: int | None, mode: str) -> Array:
     """The indices are valid."""
     length = a.size if axis is None else a.shape[axis]
@@ -61,18 +54,25 @@ def take(a: Array, indices: Array, axis: int | None, mode: str) -> Array:
     return np.asarray(a.take(positions, axis, mode="clip" if mode == "clip" else "raise"))
 
 
-def take_along_axis(a: Array, indices: Array, axis: int, shape: Shape) -> Array:
-    rows = np.take_along_axis(as_rows(a, shape, axis), as_rows(indices, shape, axis), 1)
-    return rows.reshape(shape)
+def flat_positions(shape: Shape, indices: Array, axis: int) -> Array:
+    """Where valid indices along an axis point, counting through the whole array in C order.
+
+    NumPy's own indexing fails on many axes, and in NumPy 2.0 it corrupts long StringDType items.
+    """
+    inner = math.prod(shape[axis + 1 :])
+    starts = np.arange(math.prod(shape[:axis]))[:, None] * (shape[axis] * inner) + np.arange(inner)
+    starts = starts.reshape(*shape[:axis], 1, *shape[axis + 1 :])
+    return np.asarray(starts + indices.astype(np.intp) % shape[axis] * inner)
+
+
+def take_along_axis(a: Array, indices: Array, axis: int) -> Array:
+    return np.asarray(a.take(flat_positions(a.shape, indices, axis)))
 
 
 def put_along_axis(a: Array, indices: Array, values: Array, axis: int | None) -> None:
-    if axis is None:
-        a.put(indices.astype(np.intp), np.broadcast_to(values, indices.shape))
-        return
-    # NumPy assigns in the memory order of the indices, and the last in C order must win.
-    values = np.broadcast_to(values, np.broadcast_shapes(values.shape, indices.shape))
-    np.put_along_axis(a, np.array(indices, np.intp, order="C"), np.array(values, order="C"), axis)
+    places = indices.astype(np.intp) if axis is None else flat_positions(a.shape, indices, axis)
+    # `put` goes through the places in C order, so the last one wins.
+    a.put(places, np.broadcast_to(values, places.shape))
 
 
 def add_at(a: Array, indices: Array, values: Any, axis: int) -> None:

@@ -25,7 +25,7 @@ enum {
 };
 
 /* Rough costs, which decide only how many threads are worth starting. */
-static const double NANOSECONDS_PER_PAIR = 0.35, NANOSECONDS_PER_MISS = 1;
+static const double NANOSECONDS_PER_PAIR = 0.35, SLOWDOWN_BEYOND_CACHE = 3;
 
 void sw_walk_plan(sw_plan *plan, const sw_indexing *indexing, const sw_array *order) {
     const sw_array *operands[] = {order, &indexing->table, &indexing->items, &indexing->indices};
@@ -51,9 +51,8 @@ static bool misses_cache(const sw_plan *plan, const sw_indexing *indexing) {
 }
 
 double sw_walk_nanoseconds(const sw_plan *plan, const sw_indexing *indexing) {
-    const double per_pair =
-        NANOSECONDS_PER_PAIR + (misses_cache(plan, indexing) ? NANOSECONDS_PER_MISS : 0);
-    return (double)plan->items * (per_pair / (double)sw_walk_cell(plan, indexing) +
+    const double slowdown = misses_cache(plan, indexing) ? SLOWDOWN_BEYOND_CACHE : 1;
+    return slowdown * (double)plan->items * (NANOSECONDS_PER_PAIR / (double)sw_walk_cell(plan, indexing) +
                                   SW_WALK_NANOSECONDS_PER_BYTE * (double)indexing->items.width);
 }
 
