@@ -72,7 +72,11 @@ def take_along_axis(a: Array, indices: Array, axis: int) -> Array:
 def put_along_axis(a: Array, indices: Array, values: Array, axis: int | None) -> None:
     places = indices.astype(np.intp) if axis is None else flat_positions(a.shape, indices, axis)
     # `put` goes through the places in C order, so the last one wins.
-    a.put(places, np.broadcast_to(values, places.shape))
+    # The copy that it would make of a view corrupts long strings too.
+    dense = np.ascontiguousarray(a)
+    dense.put(places, np.broadcast_to(values, places.shape))
+    if dense is not a:
+        np.copyto(a, dense.reshape(a.shape))
 
 
 def add_at(a: Array, indices: Array, values: Any, axis: int) -> None:

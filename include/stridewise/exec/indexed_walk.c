@@ -52,8 +52,9 @@ static bool misses_cache(const sw_plan *plan, const sw_indexing *indexing) {
 
 double sw_walk_nanoseconds(const sw_plan *plan, const sw_indexing *indexing) {
     const double slowdown = misses_cache(plan, indexing) ? SLOWDOWN_BEYOND_CACHE : 1;
-    return slowdown * (double)plan->items * (NANOSECONDS_PER_PAIR / (double)sw_walk_cell(plan, indexing) +
-                                  SW_WALK_NANOSECONDS_PER_BYTE * (double)indexing->items.width);
+    return slowdown * (double)plan->items *
+           (NANOSECONDS_PER_PAIR / (double)sw_walk_cell(plan, indexing) +
+            SW_WALK_NANOSECONDS_PER_BYTE * (double)indexing->items.width);
 }
 
 /* Whether taking in the next axis would spoil the density of the items or the indices. */

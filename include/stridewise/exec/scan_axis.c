@@ -36,7 +36,8 @@ typedef struct {
     const sw_scanner *scanner;
     sw_type entry_type, type;
     ptrdiff_t width;
-    /* The plan's first axis has the columns, and its second the matrices. A tile of it is a strip. */
+    /* The plan's first axis has the columns, and its second the matrices. A tile of it is a strip.
+     */
     sw_tiling strips;
     ptrdiff_t length, pitch[2];
     ptrdiff_t tile_rows, block_rows, blocks;
@@ -69,7 +70,8 @@ static void view_buffer(sw_array *view, char *buffer, sw_type type, const sw_sca
 static sw_scan_operand place_operand(const scan_job *job, int operand, char *data, char *buffer,
                                      const sw_scan_tile *tile) {
     if (job->is_direct[operand])
-        return (sw_scan_operand){data, job->pitch[operand], job->strips.plan.axis[1].stride[operand]};
+        return (sw_scan_operand){data, job->pitch[operand],
+                                 job->strips.plan.axis[1].stride[operand]};
     const ptrdiff_t pitch = tile->cols * job->width;
     return (sw_scan_operand){buffer, pitch, tile->rows * pitch};
 }
@@ -102,7 +104,7 @@ static void run_block(const scan_job *job, const sw_tile *strip, ptrdiff_t block
                       const char *offset, char *total, char *scratch) {
     sw_scan_tile tile = {.matrices = strip->rows,
                          .cols = strip->run,
-.is_along = job->strips.plan.axis[0].size == 1,
+                         .is_along = job->strips.plan.axis[0].size == 1,
                          .total = job->length > job->tile_rows ? total : NULL,
                          .starts = true,
                          .offset = offset,
@@ -206,7 +208,8 @@ static void plan_matrices(scan_job *job, int axis) {
     sw_plan_init(plan, (const sw_array *[]){&others[IN], &others[OUT]}, 2);
     const ptrdiff_t *across = plan->axis[0].stride;
     const int leader = across[IN] && job->pitch[IN] ? IN : OUT;
-    if (sw_abs(across[leader]) >= sw_abs(job->pitch[leader])) sw_plan_move_axis(plan, plan->rank, 0);
+    if (sw_abs(across[leader]) >= sw_abs(job->pitch[leader]))
+        sw_plan_move_axis(plan, plan->rank, 0);
     if (plan->rank == 1) sw_plan_move_axis(plan, 1, 1);
 }
 
@@ -259,8 +262,9 @@ sw_status sw_scan_axis(const sw_array *out, const sw_array *in, int axis, sw_typ
     job.length = in->shape[axis];
     plan_matrices(&job, axis);
     const ptrdiff_t cols = job.strips.plan.axis[0].size;
-    const int team = sw_team_for(NANOSECONDS_PER_BYTE * (double)items * (double)job.width +
-                                 NANOSECONDS_PER_ROW * (double)(items / (cols > 1 ? cols : job.length)));
+    const int team =
+        sw_team_for(NANOSECONDS_PER_BYTE * (double)items * (double)job.width +
+                    NANOSECONDS_PER_ROW * (double)(items / (cols > 1 ? cols : job.length)));
     cut_strips(&job, team);
     job.is_direct[IN] = job.entry_type == type && is_direct(&job, IN);
     job.is_direct[OUT] = is_direct(&job, OUT);

@@ -138,6 +138,17 @@ SW_INLINE PAIR OWN(spread_total)(const char *total) {
     return (PAIR){(LANES)sw_splat(total, WIDTH), (LANES)sw_splat(total + WIDTH, WIDTH)};
 }
 
+/* Integers may be added in any order, so their total needs no prefix sums. */
+SW_INLINE void OWN(total_exactly)(const sw_scan_tile *tile) {
+    ITEM total[2] = {0}, item;
+    if (!tile->starts) memcpy(total, tile->total, sizeof total);
+    for (ptrdiff_t i = 0; i < tile->rows; i++) {
+        memcpy(&item, tile->src.data + i * WIDTH, sizeof item);
+        total[0] += item;
+    }
+    memcpy(tile->total, total, sizeof total);
+}
+
 /* Runs along dense columns, one matrix each. */
 SW_INLINE void OWN(run_along)(sw_scan_tile tile, bool writes) {
     enum { GROUP = GROUP_BYTES / WIDTH };
@@ -176,6 +187,7 @@ SW_INLINE void OWN(run_as)(const sw_scan_tile *tile, bool writes) {
 
 static void OWN(run)(const sw_scan_tile *tile) {
     if (tile->dst.data) OWN(run_as)(tile, true);
+    else if (!ROUNDS && tile->is_along) OWN(total_exactly)(tile);
     else OWN(run_as)(tile, false);
 }
 
