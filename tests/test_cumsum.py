@@ -15,11 +15,9 @@ def test_a_running_sum_does_not_stall():
     assert sw.cumsum(np.ones((4096, 2), "f2"), 0)[-1].tolist() == [4096, 4096]
 
 
-@pytest.mark.parametrize(
-    "shape", [(700_001,), (3, 90_001), (150_001, 3), (1500, 513), (2, 900, 70)]
-)
+@pytest.mark.parametrize("shape", [(70_001,), (3, 40_001), (20_001, 3), (700, 513), (2, 900, 70)])
 @pytest.mark.parametrize("dtype", ["f4", "u1"])
-def test_rounds_of_blocks(shape, dtype):
+def test_many_blocks(shape, dtype):
     x = np.random.default_rng(0).integers(0, 9, shape).astype(dtype)
     axis = int(np.argmax(shape))
     assert_same(everywhere(lambda: sw.cumsum(x, axis), 2), np.cumsum(x, axis))

@@ -220,6 +220,23 @@ def test_scatters_on_any_team(length, threads):
     assert_same(got, expected)
 
 
+@pytest.mark.parametrize("threads", [3, 16])
+def test_short_cells_and_lanes_on_any_team(threads):
+    rng = np.random.default_rng(0)
+    indices, values = rng.integers(60_000, size=20_001), rng.integers(9, size=(2, 20_001, 3))
+    got, expected = np.zeros((2, 2, 60_000, 3))
+    np.add.at(expected, (slice(None), indices), values)
+    with settings(threads=threads):
+        sw.add_at(got[0], indices, values[0].astype("i2"))
+        sw.add_at(got[1].T, indices, np.array(values[1].T, order="C"), axis=1)
+    assert_same(got, expected)
+
+
+def test_a_sort_gradient_on_many_threads():
+    order = np.random.default_rng(0).permutation(200_000)
+    assert_same(everywhere(lambda: sw.argsort_grad(order, order), 5), np.arange(200_000))
+
+
 def test_cells_longer_than_a_batch():
     a = np.arange(3 * 70_001, dtype="f4").reshape(3, -1)
     assert_same(everywhere(lambda: sw.take(a, [2, 0, 2], 0)), a[[2, 0, 2]])

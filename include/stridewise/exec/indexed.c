@@ -27,6 +27,8 @@ enum {
     MOST_BLOCK_SHIFT = 12,
     /* So many scans of the indices cost more than sorting the pairs by owner does. */
     LEAST_PARTITIONED_OWNERS = 16,
+    /* More owners lose more on their scans than threads do by writing to the same lines. */
+    MOST_OWNERS_IN_ANY_ORDER = 2,
 };
 
 /* A pair that takes less time than this is written as soon as its owner can be found. */
@@ -35,17 +37,17 @@ static const double LEAST_OWNED_NANOSECONDS = 0.6;
 typedef struct {
     sw_walk walk;
     atomic_bool bad_index;
-} read_job;
+} tiles_job;
 
-static void read_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    read_job *job = argument;
+static void walk_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    tiles_job *job = argument;
     if (!sw_walk_tiles(&job->walk, begin, end, NULL)) job->bad_index = true;
     if (job->walk.stream) sw_move_loops()->fence();
 }
 
 sw_status sw_read_by_index(const sw_indexed_call *call) {
     const sw_indexing *indexing = call->indexing;
-    read_job job;
+    tiles_job job;
     atomic_init(&job.bad_index, false);
     sw_plan *plan = &job.walk.tiling.plan;
     sw_walk_plan(plan, indexing, &indexing->items);
@@ -58,7 +60,7 @@ sw_status sw_read_by_index(const sw_indexed_call *call) {
     sw_append_axis(&read, plan->items, read.width);
     job.walk.stream = sw_should_stream(
         &indexing->items, (const sw_array *[]){&read, &indexing->indices}, 2, plan->items);
-    sw_parallel(team, job.walk.tiling.count, read_tiles, &job);
+    sw_parallel(team, job.walk.tiling.count, walk_tiles, &job);
     return job.bad_index ? SW_BAD_INDEX : SW_OK;
 }
 
@@ -150,6 +152,15 @@ static void write_shared_parts(void *argument, ptrdiff_t begin, ptrdiff_t end, i
     }
 }
 
+static sw_status write_tiles(const write_job *whole, int team) {
+    tiles_job job;
+    atomic_init(&job.bad_index, false);
+    job.walk.tiling.plan = whole->plan;
+    sw_walk_init(&job.walk, whole->call, 1);
+    sw_parallel(team, job.walk.tiling.count, walk_tiles, &job);
+    return job.bad_index ? SW_BAD_INDEX : SW_OK;
+}
+
 /* Chooses the lane axis that can be cut into the most parts. */
 static void cut_lanes(write_job *job, int team) {
     job->lane_axis = 0;
@@ -187,8 +198,7 @@ sw_status sw_write_by_index(const sw_indexed_call *call) {
     const int team = sw_team_for(walking + SW_WALK_NANOSECONDS_PER_BYTE * (double)filled);
     cut_lanes(&job, team);
     job.owners = sw_max(1, team / job.parts);
-    if (job.owners < LEAST_PARTITIONED_OWNERS && walking < LEAST_OWNED_NANOSECONDS * (double)pairs)
-        job.owners = 1;
+    if (walking < LEAST_OWNED_NANOSECONDS * (double)pairs) job.owners = 1;
     /* Filling a part just before writing it gains only if most of its lines will be written. */
     job.fills = filled && job.owners == 1 && job.parts > 1 && pairs >= filled / SW_LINE_BYTES;
     if (filled && !job.fills) fill_table(call, &job.plan);
@@ -199,6 +209,7 @@ sw_status sw_write_by_index(const sw_indexed_call *call) {
         return job.bad_index ? SW_BAD_INDEX : SW_OK;
     }
 
+    if (call->any_order && job.owners > MOST_OWNERS_IN_ANY_ORDER) return write_tiles(&job, team);
     const sw_extent axis = sw_extent_of(&indexing->indexed);
     const ptrdiff_t block_bytes = (axis.high - axis.low) / (job.owners * BLOCKS_PER_OWNER);
     job.shift = (int)sw_clamp(sw_bit_length((uint64_t)block_bytes) - 1, LEAST_BLOCK_SHIFT,

@@ -23,6 +23,8 @@ typedef struct {
     sw_type item_type;
     /* For writes: an item that fills the whole table first, or NULL. */
     const sw_array *filler;
+    /* For writes: of items that collide, any may be the one that stays. */
+    bool any_order;
 } sw_indexed_call;
 
 /* For a loop that reads the table and writes the items. After SW_BAD_INDEX some may be written. */

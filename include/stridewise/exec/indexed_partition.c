@@ -17,8 +17,9 @@ enum {
     ROUND_BYTES = 1 << 20,
     /* With longer cells, scanning the indices is a small part of the work. */
     MOST_CELL_BYTES = 64,
-    BUCKETS_PER_THREAD = 4,
+    BUCKETS_PER_THREAD = 2,
 };
+_Static_assert((int)SLOTS_PER_TILE == (int)SW_PARTITION_STEP, "A step of the partition is a tile.");
 
 typedef struct {
     sw_walk walk;
@@ -30,58 +31,48 @@ typedef struct {
     atomic_bool bad_index;
 } partition_job;
 
-/* Describes the pairs in the slots from `slot` on, and returns how many of `count` slots that
- * covers: those in one tile. A bad index leaves the tile without pairs. */
-static ptrdiff_t read_slots(partition_job *job, sw_cursor *cursor, sw_index_batch *batch,
-                            ptrdiff_t slot, ptrdiff_t count) {
-    const ptrdiff_t tile = job->first_tile + slot / SLOTS_PER_TILE, skipped = slot % SLOTS_PER_TILE;
-    count = sw_min(count, SLOTS_PER_TILE - skipped);
+/* The pairs of the tile that starts at `slot`. A bad index leaves it without any. */
+static void read_tile(partition_job *job, sw_cursor *cursor, sw_index_batch *batch,
+                      ptrdiff_t slot) {
+    const ptrdiff_t tile = job->first_tile + slot / SLOTS_PER_TILE;
     sw_cursor_init(cursor, &job->walk, tile, tile + 1);
-    if (sw_cursor_next(cursor, batch)) {
-        batch->pairs = sw_pairs_from(batch->pairs, skipped, batch->cell_bytes);
-        batch->pairs.count = sw_min(count, batch->pairs.count);
-    } else {
-        job->bad_index = true;
-        batch->pairs.count = 0;
-    }
-    return count;
+    if (sw_cursor_next(cursor, batch)) return;
+    job->bad_index = true;
+    batch->pairs.count = 0;
 }
 
-static void classify(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_t count) {
+static void classify(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_t slots) {
     partition_job *job = context;
     sw_cursor cursor;
     sw_index_batch batch;
-    for (ptrdiff_t slots; count; buckets += slots, begin += slots, count -= slots) {
-        slots = read_slots(job, &cursor, &batch, begin, count);
-        for (ptrdiff_t i = 0; i < batch.pairs.count; i++) {
-            const uint64_t hash = sw_hash_of_place(batch.pairs.places[i], job->shift);
-            buckets[i] = (uint16_t)(hash * (uint32_t)job->buckets >> 32);
-        }
-        for (ptrdiff_t i = batch.pairs.count; i < slots; i++) buckets[i] = (uint16_t)job->buckets;
-    }
+    read_tile(job, &cursor, &batch, begin);
+    sw_index_loops()->find_owners(buckets, batch.pairs.places, batch.pairs.count, job->shift,
+                                  job->buckets);
+    for (ptrdiff_t i = batch.pairs.count; i < slots; i++) buckets[i] = (uint16_t)job->buckets;
 }
 
-static void copy_pairs(void *context, const ptrdiff_t *ranks, const uint16_t *buckets,
-                       ptrdiff_t begin, ptrdiff_t count) {
+static void copy_pairs(void *context, ptrdiff_t *next, const uint16_t *buckets, ptrdiff_t begin,
+                       ptrdiff_t slots) {
     partition_job *job = context;
     sw_cursor cursor;
     sw_index_batch batch = {0};
-    ptrdiff_t offsets[SW_PARTITION_STEP];
-    for (ptrdiff_t slots; count; ranks += slots, begin += slots, count -= slots) {
-        slots = read_slots(job, &cursor, &batch, begin, count);
-        if (!batch.pairs.count) continue;
-        const ptrdiff_t lane = batch.pairs.table - job->walk.tiling.plan.data[SW_WALK_TABLE];
-        for (ptrdiff_t i = 0; i < batch.pairs.count; i++) {
-            sw_put(job->places, ranks[i], &(ptrdiff_t){lane + batch.pairs.places[i]},
-                   sizeof(ptrdiff_t));
-            offsets[i] = ranks[i] * job->cell_bytes;
-            sw_prefetch(job->cells, offsets[i] + SW_LINE_BYTES);
-        }
-        sw_cursor_convert(&cursor, &batch);
-        batch.pairs.table = job->cells;
-        batch.pairs.places = offsets;
-        sw_index_loops()->put(&batch);
+    read_tile(job, &cursor, &batch, begin);
+    const ptrdiff_t count = batch.pairs.count, cell_bytes = job->cell_bytes;
+    if (!count) return;
+    ptrdiff_t *places = job->places, ranks[SLOTS_PER_TILE];
+    sw_claim_places(ranks, next, buckets, count);
+    const ptrdiff_t lane = batch.pairs.table - job->walk.tiling.plan.data[SW_WALK_TABLE];
+    const ptrdiff_t *located = batch.pairs.places;
+    char *cells = job->cells;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        sw_put(places, ranks[i], &(ptrdiff_t){lane + located[i]}, sizeof(ptrdiff_t));
+        ranks[i] *= cell_bytes;
+        sw_prefetch(cells, ranks[i] + SW_LINE_BYTES);
     }
+    sw_cursor_convert(&cursor, &batch);
+    batch.pairs.table = cells;
+    batch.pairs.places = ranks;
+    sw_index_loops()->put(&batch);
 }
 
 static void write_buckets(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
@@ -120,7 +111,7 @@ bool sw_write_partitioned(const sw_indexed_call *call, const sw_plan *plan, int 
     sw_partition_call partition = {.buckets = job.buckets + 1,
                                    .team = team,
                                    .classify = classify,
-                                   .scatter = copy_pairs,
+                                   .move = copy_pairs,
                                    .context = &job};
     for (job.first_tile = 0; job.first_tile < tiles; job.first_tile += round) {
         partition.items = sw_min(round, tiles - job.first_tile) * SLOTS_PER_TILE;

@@ -16,15 +16,13 @@ enum {
     /* A tile, which is what a loop gets at once, fits the first two levels of cache. */
     TILE_ITEMS = 4096,
     MOST_STRIP_COLS = TILE_ITEMS / SW_SCAN_ROW_GROUP,
+    /* With shorter tiles, converting one overlaps with storing the last. */
+    WANTED_TILE_ITEMS = 2048,
     /* Narrower strips would read memory in pieces too short for it. */
     LEAST_STRIP_BYTES = 1024,
     /* Blocks are this large at least, so that adding up their totals on one thread is quick. */
     BLOCK_ITEMS = 8192,
     LEAST_BLOCK_ROWS = 256,
-    /* The two passes go in rounds of this much for each thread, so that the second finds its items
-     * in the cache. */
-    ROUND_BYTES = 512 << 10,
-    LEAST_ROUND_BLOCKS = 2,
     /* Two passes take about this share of the time of one, in percent. */
     TWO_PASS_PERCENT = 140,
 };
@@ -45,9 +43,7 @@ typedef struct {
     /* Each worker has a buffer for each operand, and two running totals. */
     char *scratch;
     ptrdiff_t buffer_bytes, total_bytes, worker_bytes;
-    /* The blocks of this round. Each strip has a running total before them, and one for each. */
-    ptrdiff_t first_block, round_blocks, most_round_blocks;
-    char *totals;
+    char *totals; /* for two passes, a running total after each block of each strip */
 } scan_job;
 
 /* The tile of an operand in its own memory. */
@@ -140,58 +136,53 @@ static void run_strips(void *argument, ptrdiff_t begin, ptrdiff_t end, int worke
     if (job->stream) sw_move_loops()->fence();
 }
 
-/* The running total of a strip up to a block of this round, or NULL at the start of the axis. */
+/* The running total of a strip before a block, or NULL at the start of the axis. */
 static char *total_before(const scan_job *job, ptrdiff_t strip, ptrdiff_t block) {
-    if (!job->first_block && !block) return NULL;
-    return job->totals + (strip * (job->most_round_blocks + 1) + block) * job->total_bytes;
+    return block ? job->totals + (strip * job->blocks + block - 1) * job->total_bytes : NULL;
 }
 
-static void run_pass(const scan_job *job, ptrdiff_t begin, ptrdiff_t end, int worker, bool writes) {
-    char *scratch = scratch_of(job, worker);
+static void total_blocks(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const scan_job *job = argument;
     for (ptrdiff_t unit = begin; unit < end; unit++) {
-        const ptrdiff_t number = unit / job->round_blocks, block = unit % job->round_blocks;
+        /* The last block's total is of no use. */
+        const ptrdiff_t number = unit / (job->blocks - 1), block = unit % (job->blocks - 1);
         sw_tile strip;
         sw_tile_seek(&strip, &job->strips, number);
-        if (writes)
-            run_block(job, &strip, job->first_block + block, true, total_before(job, number, block),
-                      scratch + 2 * job->buffer_bytes, scratch);
-        else if (job->first_block + block + 1 < job->blocks)
-            run_block(job, &strip, job->first_block + block, false, NULL,
-                      total_before(job, number, block + 1), scratch);
+        run_block(job, &strip, block, false, NULL, total_before(job, number, block + 1),
+                  scratch_of(job, worker));
     }
-    if (writes && job->stream) sw_move_loops()->fence();
 }
 
-static void total_blocks(void *job, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    run_pass(job, begin, end, worker, false);
+static void turn_totals_into_offsets(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const scan_job *job = argument;
+    for (ptrdiff_t number = begin; number < end; number++) {
+        sw_tile strip;
+        sw_tile_seek(&strip, &job->strips, number);
+        for (ptrdiff_t block = 0; block + 1 < job->blocks; block++)
+            job->scanner->advance(total_before(job, number, block + 1),
+                                  total_before(job, number, block), strip.run);
+    }
 }
 
-static void finish_blocks(void *job, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    run_pass(job, begin, end, worker, true);
-}
-
-static void turn_totals_into_offsets(const scan_job *job) {
-    const ptrdiff_t totalled = sw_min(job->round_blocks, job->blocks - 1 - job->first_block);
-    sw_tile strip;
-    sw_tile_seek(&strip, &job->strips, 0);
-    for (ptrdiff_t s = 0; s < job->strips.count; s++, sw_tile_next(&strip, &job->strips))
-        for (ptrdiff_t block = 0; block < totalled; block++)
-            job->scanner->advance(total_before(job, s, block + 1), total_before(job, s, block),
-                                  strip.run);
+static void finish_blocks(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const scan_job *job = argument;
+    char *scratch = scratch_of(job, worker);
+    for (ptrdiff_t unit = begin; unit < end; unit++) {
+        const ptrdiff_t number = unit / job->blocks, block = unit % job->blocks;
+        sw_tile strip;
+        sw_tile_seek(&strip, &job->strips, number);
+        run_block(job, &strip, block, true, total_before(job, number, block),
+                  scratch + 2 * job->buffer_bytes, scratch);
+    }
+    if (job->stream) sw_move_loops()->fence();
 }
 
 static void share_strips(scan_job *job, int team) {
-    const ptrdiff_t strips = job->strips.count;
-    for (job->first_block = 0; job->first_block < job->blocks;) {
-        job->round_blocks = sw_min(job->most_round_blocks, job->blocks - job->first_block);
-        sw_parallel(team, strips * job->round_blocks, total_blocks, job);
-        turn_totals_into_offsets(job);
-        sw_parallel(team, strips * job->round_blocks, finish_blocks, job);
-        job->first_block += job->round_blocks;
-        for (ptrdiff_t s = 0; s < strips; s++)
-            memcpy(total_before(job, s, 0), total_before(job, s, job->round_blocks),
-                   (size_t)job->total_bytes);
-    }
+    const ptrdiff_t strips = job->strips.count, blocks = strips * job->blocks;
+    sw_parallel(team, blocks - strips, total_blocks, job);
+    sw_parallel(sw_team_for(NANOSECONDS_PER_BYTE * (double)(blocks * job->total_bytes)), strips,
+                turn_totals_into_offsets, job);
+    sw_parallel(team, blocks, finish_blocks, job);
 }
 
 /* Plans the other axes. If none lies inside the scanned one, there is a single column. */
@@ -226,7 +217,7 @@ static void cut_strips(scan_job *job, int team) {
     const ptrdiff_t group = cols == 1 ? SW_SCAN_ITEM_GROUP : SW_SCAN_ROW_GROUP;
     job->block_rows = sw_round_up(sw_max(LEAST_BLOCK_ROWS, BLOCK_ITEMS / cols), SW_SCAN_ITEM_GROUP);
     job->blocks = sw_ceil_div(job->length, job->block_rows);
-    job->tile_rows = sw_min(TILE_ITEMS / run / group * group, job->block_rows);
+    job->tile_rows = sw_clamp(WANTED_TILE_ITEMS / run / group * group, group, job->block_rows);
     const bool is_one_tile = job->length <= job->tile_rows;
     sw_tiling_cut(&job->strips, 1, run, is_one_tile ? TILE_ITEMS / (run * job->length) : 1);
 }
@@ -274,15 +265,12 @@ sw_status sw_scan_axis(const sw_array *out, const sw_array *in, int axis, sw_typ
     /* In the time that whole strips take, the team could have done this many. */
     const ptrdiff_t capacity = sw_round_up(strips, team);
     const bool shares = job.blocks > 1 && capacity * 100 > strips * TWO_PASS_PERCENT;
-    const ptrdiff_t per_thread =
-        sw_max(LEAST_ROUND_BLOCKS, ROUND_BYTES / (job.block_rows * run * job.width));
-    job.most_round_blocks = sw_min(job.blocks, sw_ceil_div(team * per_thread, strips));
     const bool has_buffers = !job.is_direct[IN] || !job.is_direct[OUT];
     job.buffer_bytes =
         has_buffers ? sw_round_up(sw_min(items, TILE_ITEMS) * job.width, SW_LINE_BYTES) : 0;
     job.total_bytes = sw_round_up(2 * run * job.width, SW_LINE_BYTES);
     job.worker_bytes = 2 * (job.buffer_bytes + job.total_bytes);
-    const ptrdiff_t totals = shares ? strips * (job.most_round_blocks + 1) : 0;
+    const ptrdiff_t totals = shares ? strips * job.blocks : 0;
     job.scratch = sw_allocate((size_t)(team * job.worker_bytes + totals * job.total_bytes));
     if (!job.scratch) return SW_NO_MEMORY;
     job.totals = scratch_of(&job, team);

@@ -113,6 +113,12 @@ static ptrdiff_t keep_owned(ptrdiff_t *places, ptrdiff_t *item_offsets, const sw
     return kept;
 }
 
+static void find_owners(uint16_t *owners, const ptrdiff_t *places, ptrdiff_t count, int shift,
+                        ptrdiff_t ranges) {
+    for (ptrdiff_t i = 0; i < count; i++)
+        owners[i] = (uint16_t)((sw_hash_of_place(places[i], shift) >> 16) * (uint32_t)ranges >> 16);
+}
+
 /* A cell of `size` bytes is one move, and one up to twice as long is two, which may overlap. A cell
  * that is streamed, or longer than two lines, has a `size` of 0, and goes to the mover's loop for
  * rows. */
@@ -170,4 +176,4 @@ static void gather_dense(const sw_index_batch *batch) {
     SW_WITH_WIDTH(batch->cell_bytes, gather_words, batch);
 }
 
-SW_LOOPS_TABLE(index) = {locate, bound, keep_owned, gather, gather_dense, put};
+SW_LOOPS_TABLE(index) = {locate, bound, keep_owned, find_owners, gather, gather_dense, put};

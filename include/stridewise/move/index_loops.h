@@ -103,6 +103,9 @@ struct sw_index_loops {
     /* Copies the offsets of the batch's owned pairs, in order, and returns how many there are. */
     ptrdiff_t (*keep_owned)(ptrdiff_t *places, ptrdiff_t *item_offsets, const sw_index_batch *batch,
                             sw_ownership owned);
+    /* Which of so many equal ranges of hashes each place belongs to. */
+    void (*find_owners)(uint16_t *owners, const ptrdiff_t *places, ptrdiff_t count, int shift,
+                        ptrdiff_t ranges);
     sw_index_loop *gather;       /* from the table to the items */
     sw_index_loop *gather_dense; /* the same for dense words, whose `places` count words */
     sw_index_loop *put;          /* from the items to the table, in order */

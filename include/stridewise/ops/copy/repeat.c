@@ -1,9 +1,9 @@
 /* Work is counted in copies rather than items, so that uneven counts are shared out evenly. */
 #include "repeat.h"
 
+#include "stridewise/exec/range.h"
 #include "stridewise/move/move_loops.h"
 #include "stridewise/ops/reduce/sum.h"
-#include "stridewise/runtime/team.h"
 
 enum {
     /* A thread finds its first item by adding up at most so many counts. */
@@ -83,7 +83,7 @@ void sw_repeat(char *dst, const char *src, ptrdiff_t rows, ptrdiff_t width,
     const double nanoseconds =
         NANOSECONDS_PER_REPEATED_ITEM * (double)rows * (double)repeats->tally.items +
         NANOSECONDS_PER_BYTE * (double)(copies * width);
-    sw_parallel(sw_team_for(nanoseconds), copies, write_copies, &job);
+    sw_for_range(nanoseconds, copies, write_copies, &job);
 }
 
 typedef struct {
@@ -182,6 +182,6 @@ sw_status sw_sum_copies(char *dst, const char *src, sw_type type, ptrdiff_t rows
     }
     const double per_row = NANOSECONDS_PER_SUMMED_PILE * (double)repeats->tally.items +
                            NANOSECONDS_PER_BYTE * (double)copies * (double)job.arrays.width;
-    sw_parallel(sw_team_for((double)rows * per_row), rows * repeats->tally.total, sum_piles, &job);
+    sw_for_range((double)rows * per_row, rows * repeats->tally.total, sum_piles, &job);
     return SW_OK;
 }

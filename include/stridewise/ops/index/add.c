@@ -118,7 +118,8 @@ static sw_status merge(const sw_indexing *indexing, const sw_indexing *sliced, i
     sw_append_axis(&merging.indexed, 1, PTRDIFF_MAX); /* which makes the slices the outer axis */
     sw_view_of(&merging.indices, &(int64_t){0}, SW_I64);
     sw_index_loop *loop = add_loop(indexing->table.type, merging.items.type);
-    return sw_write_by_index(&(sw_indexed_call){&merging, loop, SW_OPAQUE, filler});
+    return sw_write_by_index(&(sw_indexed_call){
+        .indexing = &merging, .loop = loop, .item_type = SW_OPAQUE, .filler = filler});
 }
 
 /* `call` adds to partial tables of `type`. The real table is written only if all goes well. */
@@ -174,7 +175,8 @@ sw_status sw_add_at(const sw_indexing *indexing) {
         return add_in_slices(indexing, call, partial, slices);
     }
     if (!sw_indices_are_valid(indexing)) return SW_BAD_INDEX;
-    return sw_write_by_index(&(sw_indexed_call){indexing, add_loop(table, addends), addends, NULL});
+    return sw_write_by_index(&(sw_indexed_call){
+        .indexing = indexing, .loop = add_loop(table, addends), .item_type = addends});
 }
 
 static sw_status count_one_batch(const sw_array *bins, const sw_array *indices, char *weights,
@@ -204,7 +206,10 @@ sw_status sw_bincount(const sw_array *bins, const sw_array *indices, const sw_ar
     if (!weights && sw_count_bytes(&indexing, &status)) return status;
     sw_array zero;
     sw_view_of(&zero, &(int64_t){0}, bins->type);
-    const sw_indexed_call call = {&indexing, loop, weights ? SW_F64 : SW_OPAQUE, &zero};
+    const sw_indexed_call call = {.indexing = &indexing,
+                                  .loop = loop,
+                                  .item_type = weights ? SW_F64 : SW_OPAQUE,
+                                  .filler = &zero};
     const ptrdiff_t slices = count_slices(&indexing);
     return slices > 1 ? add_in_slices(&indexing, call, bins->type, slices)
                       : sw_write_by_index(&call);

@@ -2,13 +2,16 @@
 
 #include "byte_loops.h"
 #include "stridewise/exec/copy.h"
+#include "stridewise/exec/range.h"
 #include "stridewise/layout/plan.h"
 #include "stridewise/runtime/memory.h"
-#include "stridewise/runtime/team.h"
 
 enum {
     /* The unit of work. Fewer indices than this do not repay the preparing of a table. */
     BLOCK_INDICES = 8192,
+    /* Bytes are counted in slices, each into counts of its own, which one thread then adds up. */
+    LEAST_SLICE_INDICES = 32768,
+    MOST_SLICES = 256,
 };
 
 static const double NANOSECONDS_PER_LOOKUP = 0.1, NANOSECONDS_PER_COUNT = 0.25;
@@ -72,42 +75,43 @@ bool sw_gather_by_bytes(const sw_indexing *indexing, sw_status *status) {
     job.dst = plan.data[ITEMS];
     job.table.width = width;
     fill_lookup_table(&job.table, indexing, plan.data[TABLE]);
-    sw_parallel(sw_team_for(NANOSECONDS_PER_LOOKUP * (double)count),
-                sw_ceil_div(count, BLOCK_INDICES), look_up_blocks, &job);
+    sw_for_range(NANOSECONDS_PER_LOOKUP * (double)count, sw_ceil_div(count, BLOCK_INDICES),
+                 look_up_blocks, &job);
     return true;
 }
 
 typedef struct {
     const uint8_t *bytes;
-    ptrdiff_t count;
-    int64_t (*counts)[SW_BYTE_VALUES]; /* each worker's */
+    ptrdiff_t count, slices;
+    int64_t (*counts)[SW_BYTE_VALUES];
 } count_job;
 
-static void count_blocks(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    count_job *job = argument;
-    const ptrdiff_t first = begin * BLOCK_INDICES;
-    sw_byte_loops()->count(job->counts[worker], job->bytes + first,
-                           sw_min(job->count, end * BLOCK_INDICES) - first);
+static void count_slices(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const count_job *job = argument;
+    const ptrdiff_t first = sw_part_start(job->count, job->slices, begin);
+    memset(job->counts[begin], 0, (size_t)(end - begin) * sizeof *job->counts);
+    sw_byte_loops()->count(job->counts[begin], job->bytes + first,
+                           sw_part_start(job->count, job->slices, end) - first);
 }
 
 bool sw_count_bytes(const sw_indexing *indexing, sw_status *status) {
     const sw_array *indices = &indexing->indices, *bins = &indexing->indexed;
-    if (indices->width != 1 || indices->strides[0] != 1 || indices->shape[0] < BLOCK_INDICES)
-        return false;
-    count_job job = {(const uint8_t *)indices->data, indices->shape[0], NULL};
-    const int team = sw_team_for(NANOSECONDS_PER_COUNT * (double)job.count);
-    job.counts = sw_allocate((size_t)team * sizeof *job.counts);
+    const ptrdiff_t count = indices->shape[0];
+    if (indices->width != 1 || indices->strides[0] != 1 || count < BLOCK_INDICES) return false;
+    count_job job = {(const uint8_t *)indices->data, count,
+                     sw_clamp(count / LEAST_SLICE_INDICES, 1, MOST_SLICES), NULL};
+    job.counts = sw_allocate((size_t)job.slices * sizeof *job.counts);
     if (!job.counts) return false;
-    memset(job.counts, 0, (size_t)team * sizeof *job.counts);
-    sw_parallel(team, sw_ceil_div(job.count, BLOCK_INDICES), count_blocks, &job);
+    sw_for_range(NANOSECONDS_PER_COUNT * (double)count, job.slices, count_slices, &job);
+    int64_t *totals = job.counts[0];
+    for (ptrdiff_t slice = 1; slice < job.slices; slice++)
+        for (int byte = 0; byte < SW_BYTE_VALUES; byte++) totals[byte] += job.counts[slice][byte];
     sw_clear(bins);
     *status = SW_OK;
     for (int byte = 0; byte < SW_BYTE_VALUES; byte++) {
-        int64_t total = 0;
-        for (int worker = 0; worker < team; worker++) total += job.counts[worker][byte];
         const int64_t bin = index_of(byte, indices->type);
-        if (bin >= 0 && bin < bins->shape[0]) ((int64_t *)bins->data)[bin] += total;
-        else if (total) *status = SW_BAD_INDEX;
+        if (bin >= 0 && bin < bins->shape[0]) ((int64_t *)bins->data)[bin] += totals[byte];
+        else if (totals[byte]) *status = SW_BAD_INDEX;
     }
     sw_free(job.counts);
     return true;

@@ -5,8 +5,8 @@
 sw_status sw_gather(const sw_indexing *indexing) {
     sw_status status;
     if (sw_gather_by_bytes(indexing, &status)) return status;
-    return sw_read_by_index(
-        &(sw_indexed_call){indexing, sw_index_loops()->gather, SW_OPAQUE, NULL});
+    return sw_read_by_index(&(sw_indexed_call){
+        .indexing = indexing, .loop = sw_index_loops()->gather, .item_type = SW_OPAQUE});
 }
 
 static void gather_cells(char *dst, const char *src, ptrdiff_t length, ptrdiff_t width,

@@ -3,7 +3,8 @@
 
 sw_status sw_scatter(const sw_indexing *indexing) {
     if (!sw_indices_are_valid(indexing)) return SW_BAD_INDEX;
-    return sw_write_by_index(&(sw_indexed_call){indexing, sw_index_loops()->put, SW_OPAQUE, NULL});
+    return sw_write_by_index(&(sw_indexed_call){
+        .indexing = indexing, .loop = sw_index_loops()->put, .item_type = SW_OPAQUE});
 }
 
 sw_status sw_scatter_into_zeros(const sw_indexing *indexing) {
@@ -11,8 +12,11 @@ sw_status sw_scatter_into_zeros(const sw_indexing *indexing) {
     sw_view_like(&zero, &indexing->table, sw_allocate((size_t)indexing->table.width));
     if (!zero.data) return SW_NO_MEMORY;
     memset(zero.data, 0, (size_t)zero.width);
-    const sw_status status =
-        sw_write_by_index(&(sw_indexed_call){indexing, sw_index_loops()->put, SW_OPAQUE, &zero});
+    const sw_status status = sw_write_by_index(&(sw_indexed_call){.indexing = indexing,
+                                                                  .loop = sw_index_loops()->put,
+                                                                  .item_type = SW_OPAQUE,
+                                                                  .filler = &zero,
+                                                                  .any_order = true});
     sw_free(zero.data);
     return status;
 }
