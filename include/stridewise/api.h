@@ -10,6 +10,7 @@
 #include "stridewise/ops/groups/groups.h"
 #include "stridewise/ops/index/index.h"
 #include "stridewise/ops/reduce/reduce.h"
+#include "stridewise/ops/scan/cumsum.h"
 #include "stridewise/ops/search/search.h"
 #include "stridewise/ops/select/select.h"
 #include "stridewise/ops/sort/sort.h"

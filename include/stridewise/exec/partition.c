@@ -107,13 +107,7 @@ static void scatter_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int 
         const ptrdiff_t end = chunk_start(job, chunk + 1);
         for (ptrdiff_t begin = chunk_start(job, chunk); begin < end; begin += SW_PARTITION_STEP) {
             const ptrdiff_t count = sw_min(SW_PARTITION_STEP, end - begin);
-            ptrdiff_t places[SW_PARTITION_STEP];
-            if (call->move) {
-                call->move(call->context, next, job->bucket_of_item + begin, begin, count);
-                continue;
-            }
-            sw_claim_places(places, next, job->bucket_of_item + begin, count);
-            call->scatter(call->context, places, job->bucket_of_item + begin, begin, count);
+            call->move(call->context, next, job->bucket_of_item + begin, begin, count);
         }
     }
 }

@@ -22,9 +22,6 @@ typedef struct {
     int team;
     /* Writes the bucket numbers of `count` items from item `begin` on. */
     void (*classify)(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_t count);
-    /* Moves the same items to their places, which run from 0 to `items`. */
-    void (*scatter)(void *context, const ptrdiff_t *places, const uint16_t *buckets,
-                    ptrdiff_t begin, ptrdiff_t count);
     void *context;
     /* With this table, `classify` gives numbers that it turns into buckets. */
     const uint16_t *bucket_of_class;
