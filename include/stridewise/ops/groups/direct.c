@@ -84,21 +84,33 @@ static ptrdiff_t chunk_start(const direct_job *job, ptrdiff_t chunk) {
     return sw_part_start(job->numbers->count, job->chunks, chunk);
 }
 
-/* Going backwards, each number simply overwrites its slot, and the first one is what remains. */
+/* Enters `count` numbers, whose indices follow `index`. Going backwards, each simply overwrites its
+ * slot, and the first one is what remains. */
+SW_INLINE void enter_numbers(uint32_t *table, const uint32_t *slots, ptrdiff_t index, int count,
+                             ptrdiff_t fields) {
+    uint32_t *own[SW_INDICES_AT_ONCE];
+    SW_UNROLL
+    for (int k = 0; k < count; k++) own[k] = table + slots[k] * fields;
+    SW_UNROLL
+    for (int k = count - 1; k >= 0; k--) {
+        own[k][FIRST] = (uint32_t)(index + k + 1);
+        if (fields > COUNT) own[k][COUNT]++;
+    }
+}
+
 SW_INLINE void fill_table(direct_job *job, ptrdiff_t chunk, ptrdiff_t fields) {
     uint32_t *table = memset(job->tables + chunk * job->pitch, 0, (size_t)job->pitch * 4);
     const ptrdiff_t origin = chunk_start(job, chunk);
     for (ptrdiff_t left = chunk_start(job, chunk + 1) - origin; left && !job->missed;) {
         _Alignas(SW_LINE_BYTES) uint32_t slots[SW_RECORDS_AT_ONCE];
-        const ptrdiff_t count = sw_min(SW_RECORDS_AT_ONCE, left);
-        left -= count;
-        find_slots(slots, job, origin + left, count, -SW_PREFETCH_BYTES);
-        SW_UNROLL_BY(8)
-        for (ptrdiff_t i = count; i--;) {
-            uint32_t *slot = table + slots[i] * fields;
-            slot[FIRST] = (uint32_t)(left + i + 1);
-            if (fields > COUNT) slot[COUNT]++;
+        ptrdiff_t i = sw_min(SW_RECORDS_AT_ONCE, left);
+        left -= i;
+        find_slots(slots, job, origin + left, i, -SW_PREFETCH_BYTES);
+        while (i >= SW_INDICES_AT_ONCE) {
+            i -= SW_INDICES_AT_ONCE;
+            enter_numbers(table, slots + i, left + i, SW_INDICES_AT_ONCE, fields);
         }
+        while (i--) enter_numbers(table, slots + i, left + i, 1, fields);
         if (table[job->window.size * fields + FIRST]) job->missed = true;
     }
 }

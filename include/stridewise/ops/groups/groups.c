@@ -8,7 +8,7 @@
 
 enum {
     /* Fewer numbers are sorted in little more time than a sample takes. */
-    LEAST_TABLED_NUMBERS = 2048,
+    LEAST_TABLED_NUMBERS = 8192,
     LEAST_TABLED_RECORDS = 256,
     FIRST_SAMPLE = 128,
     /* A sample of this many times the root of the count has a few dozen pairs of equal keys, even

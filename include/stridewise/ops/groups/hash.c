@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     sw_groups *groups;
     const sw_records *records;
-    ptrdiff_t chunks, capacity, table_bytes;
+    ptrdiff_t chunks, chunk_records, capacity, table_bytes;
     int slot_bits;
     char *memory;
     hash_table *tables;
@@ -52,7 +52,7 @@ typedef struct {
 } hash_job;
 
 static ptrdiff_t chunk_start(const hash_job *job, ptrdiff_t chunk) {
-    return sw_part_start(job->records->count, job->chunks, chunk);
+    return sw_min(chunk * job->chunk_records, job->records->count);
 }
 
 static uint32_t add_entry(hash_table *table, uint64_t print, ptrdiff_t record) {
@@ -77,21 +77,20 @@ SW_INLINE uint32_t find_or_add(hash_table *table, uint32_t *slot, uint64_t print
 static void look_up(uint32_t *restrict entries, hash_table *table, const hash_job *job,
                     ptrdiff_t begin, ptrdiff_t count) {
     _Alignas(SW_LINE_BYTES) uint64_t prints[SW_RECORDS_AT_ONCE];
-    uint32_t misses[SW_RECORDS_AT_ONCE], *slots = table->slots;
-    const uint64_t *known = table->prints;
+    uint8_t is_missed[SW_RECORDS_AT_ONCE];
+    int64_t misses[SW_RECORDS_AT_ONCE + SW_LIST_SLACK];
     const int shift = 64 - job->slot_bits;
     sw_fingerprint(prints, job->records, begin, count);
-    SW_UNROLL_BY(8)
-    for (ptrdiff_t i = 0; i < count; i++) entries[i] = slots[prints[i] >> shift];
-    ptrdiff_t missed = 0;
-    SW_UNROLL_BY(8)
-    for (ptrdiff_t i = 0; i < count; i++) {
-        misses[missed] = (uint32_t)i;
-        missed += (known[entries[i]] != prints[i]) | !entries[i];
+    /* No print may match the dummy in an empty slot. So it gets one whose slot is never empty. */
+    if (!table->last_entry) {
+        table->prints[0] = prints[0];
+        find_or_add(table, table->slots + (prints[0] >> shift), prints[0], begin);
     }
+    sw_groups_loops()->probe(entries, is_missed, prints, count, table->slots, shift, table->prints);
+    const ptrdiff_t missed = sw_groups_loops()->list_marks(misses, is_missed, 0, count);
     for (ptrdiff_t m = 0; m < missed; m++) {
-        const uint32_t i = misses[m];
-        entries[i] = find_or_add(table, slots + (prints[i] >> shift), prints[i], begin + i);
+        const ptrdiff_t i = misses[m];
+        entries[i] = find_or_add(table, table->slots + (prints[i] >> shift), prints[i], begin + i);
     }
 }
 
@@ -122,6 +121,17 @@ static bool count_labels(hash_table *table, const sw_records *records, ptrdiff_t
     return true;
 }
 
+static void count_entries(int64_t *counts, const uint32_t *entries, ptrdiff_t count) {
+    for (; count >= SW_INDICES_AT_ONCE; count -= SW_INDICES_AT_ONCE) {
+        ptrdiff_t own[SW_INDICES_AT_ONCE];
+        SW_UNROLL
+        for (int k = 0; k < SW_INDICES_AT_ONCE; k++) own[k] = *entries++;
+        SW_UNROLL
+        for (int k = 0; k < SW_INDICES_AT_ONCE; k++) counts[own[k]]++;
+    }
+    while (count--) counts[*entries++]++;
+}
+
 /* Returns false if the table is full, or if two different records have one fingerprint. */
 static bool enter_records(hash_table *table, const hash_job *job, ptrdiff_t begin, ptrdiff_t end) {
     int64_t *counts = job->groups->wants_counts ? table->counts : NULL;
@@ -133,7 +143,7 @@ static bool enter_records(hash_table *table, const hash_job *job, ptrdiff_t begi
         if (!sw_has_exact_fingerprints(job->records) &&
             !match_their_entries(entries, table, job->records, begin, count))
             return false;
-        for (ptrdiff_t i = 0; counts && i < count; i++) counts[entries[i]]++;
+        if (counts) count_entries(counts, entries, count);
         for (ptrdiff_t i = 0; inverse && i < count; i++) inverse[begin + i] = entries[i];
     }
     return true;
@@ -151,7 +161,6 @@ static void fill_tables(void *argument, ptrdiff_t chunk, ptrdiff_t last, int wor
         hash_table table = {(uint32_t *)(memory + 3 * job->capacity), (uint64_t *)memory,
                             memory + job->capacity, memory + 2 * job->capacity, .last_entry = 0};
         memset(table.slots, 0, (((size_t)1 << job->slot_bits) + MOST_PROBES) * sizeof(uint32_t));
-        table.prints[0] = 0;
         const ptrdiff_t end = chunk_start(job, chunk + 1);
         for (ptrdiff_t begin = chunk_start(job, chunk); begin < end && !job->is_full;
              begin += step) {
@@ -175,10 +184,16 @@ static void join_tables(void *argument, ptrdiff_t chunk, ptrdiff_t last, int wor
     }
 }
 
-/* Finds the entries that have these records, by binary searches that go in step. */
+/* Finds the entries that have these records. Unless the inverse tells, that takes binary searches,
+ * which go in step. */
 static void find_entries(ptrdiff_t *restrict entries, const hash_job *job, const int64_t *records,
                          ptrdiff_t count) {
-    const int64_t *firsts = job->firsts;
+    const int64_t *firsts = job->firsts, *inverse = job->groups->inverse;
+    if (inverse) {
+        for (ptrdiff_t i = 0; i < count; i++)
+            entries[i] = job->tables[records[i] / job->chunk_records].entries_before + inverse[records[i]] - 1;
+        return;
+    }
     memset(entries, 0, (size_t)count * sizeof *entries);
     for (ptrdiff_t left = job->ties.tally.items, half; (half = left / 2); left -= half)
         for (ptrdiff_t i = 0; i < count; i++)
@@ -197,6 +212,7 @@ static void merge_entries(void *context, ptrdiff_t begin, ptrdiff_t end, ptrdiff
     int64_t *counts = job->groups->counts;
     ptrdiff_t entries[SW_TIES_BLOCK];
     find_entries(entries, job, job->order + begin, end - begin);
+    for (ptrdiff_t i = 0; i < end - begin; i++) __builtin_prefetch(job->weights + entries[i], 1);
     for (ptrdiff_t place = begin, group = before - 1; place < end; place++) {
         int64_t *weight = job->weights + entries[place - begin];
         group += job->ties.marks[place];
@@ -248,8 +264,8 @@ bool sw_group_by_hash_table(sw_groups *groups, const sw_records *records, ptrdif
     const ptrdiff_t affordable = records->count / RECORDS_PER_ENTRY / (distinct + distinct / 4);
     hash_job job = {groups, records, .chunks = sw_min(records->team, affordable)};
     if (job.chunks < sw_max(1, records->team / IDLE_TEAM_DIVISOR)) return false;
-    const ptrdiff_t most_entries =
-        sw_min(records->count / job.chunks / RECORDS_PER_ENTRY, MOST_ENTRIES);
+    job.chunk_records = sw_ceil_div(records->count, job.chunks);
+ const ptrdiff_t most_entries = sw_min(job.chunk_records / RECORDS_PER_ENTRY, MOST_ENTRIES);
     job.capacity = most_entries + SW_RECORDS_AT_ONCE + 1;
     job.slot_bits =
         sw_index_bits(sw_clamp(SLOTS_PER_KEY * distinct, LEAST_SLOTS, 2 * most_entries));

@@ -77,4 +77,32 @@ static ptrdiff_t count_copies(const char *items, ptrdiff_t count, const char *mo
     return SW_WITH_WIDTH(width, count_copies_of, items, count, model);
 }
 
-SW_LOOPS_TABLE(groups) = {mark_steps, list_marks, find_slots, scramble, count_copies};
+static void probe(uint32_t *restrict entries, uint8_t *restrict misses, const uint64_t *prints,
+                  ptrdiff_t count, const uint32_t *slots, int shift,
+                  const uint64_t *print_of_entry) {
+    SW_UNROLL_BY(8)
+    for (ptrdiff_t i = 0; i < count; i++) entries[i] = slots[prints[i] >> shift];
+    SW_UNROLL_BY(8)
+    for (ptrdiff_t i = 0; i < count; i++) misses[i] = print_of_entry[entries[i]] != prints[i];
+}
+
+/* Few instruction sets convert vectors of 64-bit integers. One below 2**52 can be set in the
+ * fraction of 2**52, though. */
+SW_INLINE double to_double(int64_t place) {
+    const int64_t bits = place | 0x4330000000000000;
+    double sum;
+    memcpy(&sum, &bits, sizeof sum);
+    return sum - 0x1p52;
+}
+
+static void rank_groups(double *restrict ranks, const int64_t *starts, ptrdiff_t count,
+                        ptrdiff_t before, const sw_rank_weights *weights) {
+    const sw_rank_weights w = *weights;
+    const double constant = w.constant + w.before * (double)before;
+    for (ptrdiff_t g = 0; g < count; g++)
+        ranks[g] = w.start * to_double(starts[g]) + w.end * to_double(starts[g + 1]) +
+                   w.before * to_double(g) + constant;
+}
+
+SW_LOOPS_TABLE(groups) = {mark_steps,   list_marks, find_slots, scramble,
+                          count_copies, probe,      rank_groups};

@@ -13,6 +13,11 @@ typedef struct {
 /* `list_marks` may write this many places more than it lists. */
 enum { SW_LIST_SLACK = 8 };
 
+/* A group's rank is a weighted sum of where it starts, where it ends, and how many come before. */
+typedef struct {
+    double start, end, before, constant;
+} sw_rank_weights;
+
 struct sw_groups_loops {
     /* Sets marks[i] if keys[i + 1] is not keys[i]. Returns how many of `count` marks are now set.
      */
@@ -26,5 +31,15 @@ struct sw_groups_loops {
     /* How many such items have the bits of `model`. They fill at most 255 of the least vectors. */
     ptrdiff_t (*count_copies)(const char *items, ptrdiff_t count, const char *model,
                               ptrdiff_t width);
+    /* Looks each print up in its first slot, and marks those that it does not find there. */
+    void (*probe)(uint32_t *entries, uint8_t *misses, const uint64_t *prints, ptrdiff_t count,
+                  const uint32_t *slots, int shift, const uint64_t *print_of_entry);
+    /* The ranks of `count` groups, each of which ends where the next starts. */
+    void (*rank_groups)(double *ranks, const int64_t *starts, ptrdiff_t count, ptrdiff_t before,
+                        const sw_rank_weights *weights);
 };
 SW_DECLARE_LOOPS(groups)
+
+/* Some CPUs make each load wait until the addresses of all earlier stores are known. So a loop that
+ * stores through indices loads this many of them before it uses any. */
+enum { SW_INDICES_AT_ONCE = 8 };

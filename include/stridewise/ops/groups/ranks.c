@@ -9,12 +9,8 @@
 
 enum { ITEMS, RANKS };
 
-enum {
-    /* A shorter row loses as much by crossing between the caches of two cores as it gains. */
-    LEAST_SHARED_ITEMS = 1 << 15,
-    /* The ranks of a shorter row stay in the second level of cache, and need no prefetching. */
-    LEAST_PREFETCHED_ITEMS = 1 << 16,
-};
+/* A shorter row loses as much by crossing between the caches of two cores as it gains by them. */
+enum { LEAST_SHARED_ITEMS = 1 << 15 };
 
 /* A rough cost, which decides only whether threads are worth starting. */
 static const double NANOSECONDS_PER_ITEM_AND_LEVEL = 0.25;
@@ -27,13 +23,12 @@ typedef struct {
     atomic_bool met_nan, lacks_memory;
 } rank_call;
 
-/* A group has the places from `start` to `end`, and `before` groups come before it. */
-SW_INLINE double rank_of(ptrdiff_t start, ptrdiff_t end, ptrdiff_t before, sw_rank_method method) {
-    return method == SW_AVERAGE   ? 0.5 * (double)(start + end + 1)
-           : method == SW_LOWEST  ? (double)(start + 1)
-           : method == SW_HIGHEST ? (double)end
-                                  : (double)(before + 1);
-}
+static const sw_rank_weights WEIGHTS[] = {
+    [SW_AVERAGE] = {.start = 0.5, .end = 0.5, .constant = 0.5},
+    [SW_LOWEST] = {.start = 1, .constant = 1},
+    [SW_HIGHEST] = {.end = 1},
+    [SW_DENSE] = {.before = 1, .constant = 1},
+};
 
 static bool is_nan(const rank_call *call, const char *items, int64_t index) {
     if (!call->may_be_nan) return false;
@@ -66,36 +61,29 @@ typedef struct {
 
 /* Ranks places that tie with no other. */
 static void rank_in_turn(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    const row_job job = *(const row_job *)argument;
-    for (ptrdiff_t place = begin; place < end; place++) {
-        if (job.ranked >= LEAST_PREFETCHED_ITEMS)
-            sw_prefetch_scattered(job.ranks, job.order, place, job.ranked);
-        job.ranks[job.order[place]] = (double)(place + 1);
-    }
-}
-
-SW_INLINE void rank_block_by(const row_job job, ptrdiff_t begin, ptrdiff_t end, ptrdiff_t before,
-                             sw_rank_method method) {
-    /* Group 0 is the one that reaches into the block from before it. */
-    int64_t starts[1 + SW_TIES_BLOCK + SW_LIST_SLACK];
-    double rank[1 + SW_TIES_BLOCK];
-    const ptrdiff_t count = sw_groups_loops()->list_marks(starts + 1, job.marks, begin, end);
-    starts[0] = before ? sw_group_start(job.ties, before - 1) : 0;
-    starts[count + 1] = job.ties ? sw_group_start(job.ties, before + count) : end;
-    for (ptrdiff_t g = 0; g <= count; g++)
-        rank[g] = rank_of(starts[g], starts[g + 1], before + g - 1, method);
-    SW_UNROLL_BY(4)
-    for (ptrdiff_t place = begin, g = 0; place < end; place++) {
-        if (job.ranked >= LEAST_PREFETCHED_ITEMS)
-            sw_prefetch_scattered(job.ranks, job.order, place, job.ranked);
-        job.ranks[job.order[place]] = rank[g += job.marks[place]];
+    const row_job *job = argument;
+    for (int count; (count = (int)sw_min(SW_TIES_BLOCK, end - begin)); begin += count) {
+        double ranks[SW_TIES_BLOCK];
+        for (int i = 0; i < count; i++) ranks[i] = (double)(begin + 1) + i;
+        sw_unsort(job->ranks, ranks, job->order, begin, begin + count, job->ranked);
     }
 }
 
 static void rank_block(void *context, ptrdiff_t begin, ptrdiff_t end, ptrdiff_t before,
                        ptrdiff_t count) {
-    const row_job *job = context;
-    rank_block_by(*job, begin, end, before, job->method);
+    const row_job job = *(const row_job *)context;
+    /* Group 0 is the one that reaches into the block from before it. */
+    int64_t starts[1 + SW_TIES_BLOCK + SW_LIST_SLACK];
+    double rank_of_group[1 + SW_TIES_BLOCK], ranks[SW_TIES_BLOCK];
+    count = sw_groups_loops()->list_marks(starts + 1, job.marks, begin, end);
+    starts[0] = before ? sw_group_start(job.ties, before - 1) : 0;
+    starts[count + 1] = job.ties ? sw_group_start(job.ties, before + count) : end;
+    sw_groups_loops()->rank_groups(rank_of_group, starts, count + 1, before - 1,
+                                   &WEIGHTS[job.method]);
+    SW_UNROLL_BY(8)
+    for (ptrdiff_t i = 0, group = 0; i < end - begin; i++)
+        ranks[i] = rank_of_group[group += job.marks[begin + i]];
+    sw_unsort(job.ranks, ranks, job.order, begin, end, job.ranked);
 }
 
 static void leave_unranked(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
@@ -162,12 +150,11 @@ static ptrdiff_t count_items(void *context, ptrdiff_t begin, ptrdiff_t end) {
 static void rank_groups(void *context, ptrdiff_t begin, ptrdiff_t end, ptrdiff_t start,
                         ptrdiff_t items) {
     const table_job *job = context;
-    int64_t *counts = job->groups->counts;
-    for (ptrdiff_t g = begin; g < end; g++) {
-        const double rank = rank_of(start, start + counts[g], g, job->method);
-        start += counts[g];
-        memcpy(counts + g, &rank, sizeof rank);
-    }
+    int64_t *counts = job->groups->counts + begin, starts[SW_TIES_BLOCK + 1] = {start};
+    double ranks[SW_TIES_BLOCK];
+    for (ptrdiff_t g = 0; g < end - begin; g++) starts[g + 1] = start += counts[g];
+    sw_groups_loops()->rank_groups(ranks, starts, end - begin, begin, &WEIGHTS[job->method]);
+    memcpy(counts, ranks, (size_t)(end - begin) * sizeof *ranks);
 }
 
 static void look_up_ranks(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {

@@ -4,6 +4,12 @@
 #include "stridewise/ops/index/gather.h"
 #include "stridewise/runtime/memory.h"
 
+enum {
+    /* The results of fewer places stay in the second level of cache. */
+    LEAST_PREFETCHED_PLACES = 1 << 16,
+    PREFETCHED_PLACES = 64,
+};
+
 /* Rough costs, which decide only how many threads are worth starting. */
 static const double NANOSECONDS_IN_PLACE = 0.3, NANOSECONDS_BY_INDEX = 2;
 
@@ -89,6 +95,26 @@ ptrdiff_t sw_group_start(const sw_ties *ties, ptrdiff_t group) {
         if (ties->marks[place] && !skipped--) return place;
 }
 
+void sw_unsort(void *results, const void *values, const int64_t *order, ptrdiff_t begin,
+               ptrdiff_t end, ptrdiff_t places) {
+    char *to = results;
+    const char *value = values;
+    const ptrdiff_t prefetch_end = places < LEAST_PREFETCHED_PLACES ? 0 : places - PREFETCHED_PLACES;
+    for (; begin + SW_INDICES_AT_ONCE <= end; begin += SW_INDICES_AT_ONCE) {
+        int64_t own[SW_INDICES_AT_ONCE];
+        if (begin + SW_INDICES_AT_ONCE <= prefetch_end) {
+            SW_UNROLL
+            for (int k = 0; k < SW_INDICES_AT_ONCE; k++)
+                __builtin_prefetch(to + 8 * order[begin + PREFETCHED_PLACES + k], 1);
+        }
+        SW_UNROLL
+        for (int k = 0; k < SW_INDICES_AT_ONCE; k++) own[k] = order[begin + k];
+        SW_UNROLL
+        for (int k = 0; k < SW_INDICES_AT_ONCE; k++, value += 8) memcpy(to + 8 * own[k], value, 8);
+    }
+    for (; begin < end; begin++, value += 8) memcpy(to + 8 * order[begin], value, 8);
+}
+
 typedef struct {
     const sw_ties *ties;
     char *firsts;
@@ -100,10 +126,12 @@ static void list_block(void *context, ptrdiff_t begin, ptrdiff_t end, ptrdiff_t 
     const list_job job = *(const list_job *)context;
     const int64_t *order = job.ties->order;
     const uint8_t *marks = job.ties->marks;
-    const ptrdiff_t places = job.ties->tally.items;
-    for (ptrdiff_t place = begin, group = before - 1; job.inverse && place < end; place++) {
-        sw_prefetch_scattered(job.inverse, order, place, places);
-        job.inverse[order[place]] = group += marks[place];
+    if (job.inverse) {
+        int64_t groups[SW_TIES_BLOCK];
+        SW_UNROLL_BY(8)
+        for (ptrdiff_t i = 0, group = before - 1; i < end - begin; i++)
+            groups[i] = group += marks[begin + i];
+        sw_unsort(job.inverse, groups, order, begin, end, job.ties->tally.items);
     }
     if (!count) return;
     int64_t starts[SW_TIES_BLOCK + SW_LIST_SLACK];

@@ -37,9 +37,7 @@ ptrdiff_t sw_group_start(const sw_ties *ties, ptrdiff_t group);
  * there is no `inverse`. */
 void sw_list_groups(const sw_ties *ties, void *firsts, int64_t *counts, int64_t *inverse);
 
-/* Asks for the line that a scatter through `order` will write a little later. */
-SW_INLINE void sw_prefetch_scattered(void *items, const int64_t *order, ptrdiff_t place,
-                                     ptrdiff_t count) {
-    enum { PLACES_AHEAD = 64 };
-    __builtin_prefetch((int64_t *)items + order[sw_min(place + PLACES_AHEAD, count - 1)], 1);
-}
+/* Hands values of 8 bytes, one for each place from `begin` to `end`, to the records at those
+ * places. `order` has `places` in all. */
+void sw_unsort(void *results, const void *values, const int64_t *order, ptrdiff_t begin,
+               ptrdiff_t end, ptrdiff_t places);
