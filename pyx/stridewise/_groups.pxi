@@ -8,8 +8,8 @@ cdef extern from "stridewise/api.h" nogil:
     ctypedef struct sw_records:
         Py_ssize_t count
     ctypedef struct sw_groups:
-        bint wants_firsts
         bint wants_counts
+        bint wants_only_values
         int64_t *inverse
         Py_ssize_t count
         int64_t *firsts
@@ -19,8 +19,7 @@ cdef extern from "stridewise/api.h" nogil:
     ctypedef enum sw_rank_method:
         SW_AVERAGE, SW_LOWEST, SW_HIGHEST, SW_DENSE, SW_ORDINAL
     void sw_records_init(sw_records *records, const sw_key *key)
-    bint sw_group_by_table(sw_groups *groups, const sw_records *records)
-    sw_status sw_group_by_sort(sw_groups *groups, const sw_records *records)
+    sw_status sw_find_groups(sw_groups *groups, sw_records *records)
     void sw_groups_free(sw_groups *groups)
     sw_status sw_ties_init(sw_ties *ties, const sw_records *records, const int64_t *order,
                            Py_ssize_t count)
@@ -102,22 +101,19 @@ cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint
     cdef cnp.ndarray keys = as_records(x), inverse = new_integers(x.shape[0], wants_inverse)
     cdef Keys table = Keys(1)
     table.append(keys, 0, False, False)
-    cdef bint can_sort_values = (
+    cdef bint wants_only_values = (
         x.ndim == 1 and type_of(x.descr) != SW_OPAQUE and not wants_index and not wants_inverse
     )
-    cdef sw_groups groups = sw_groups(not can_sort_values, wants_counts, integers_of(inverse), 0,
+    cdef sw_groups groups = sw_groups(wants_counts, wants_only_values, integers_of(inverse), 0,
                                       NULL, NULL)
     cdef sw_records records
-    cdef sw_status status = SW_OK
+    sw_records_init(&records, table.keys)
     cdef PyThreadState *state = release_gil(cnp.PyArray_SIZE(keys))
     NpyString_acquire_allocators(1, table.dtypes, table.allocators)
-    sw_records_init(&records, table.keys)
-    cdef bint is_tabled = sw_group_by_table(&groups, &records)
-    if not is_tabled and not can_sort_values:
-        status = sw_group_by_sort(&groups, &records)
+    status = sw_find_groups(&groups, &records)
     NpyString_release_allocators(1, table.allocators)
     retake_gil(state)
-    if not is_tabled and can_sort_values:
+    if wants_only_values and not groups.firsts:
         values, counts = group_by_sorting_values(keys, wants_counts)
         return dense(values, x.descr), None, None, counts
     try:

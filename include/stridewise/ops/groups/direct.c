@@ -178,7 +178,7 @@ static void write_inverse(void *argument, ptrdiff_t begin, ptrdiff_t end, int wo
 static bool list_groups(direct_job *job) {
     const int team = job->numbers->team;
     const ptrdiff_t slots = (ptrdiff_t)job->window.size + 1;
-    const double cost = team > 1 ? NANOSECONDS_PER_SLOT * (double)(slots * job->chunks) : 0;
+    const double cost = NANOSECONDS_PER_SLOT * (double)(slots * job->chunks);
     sw_tally tally;
     const bool has_memory =
         sw_tally_init(&tally, slots, SLOTS_AT_ONCE, cost, count_used_slots, job) == SW_OK &&

@@ -1,9 +1,10 @@
 /* Chooses how to group records. A table wins when each key comes many times, so a sample of the
  * records decides. Every way gives the same result. */
+#include "stridewise/exec/passes.h"
 #include "stridewise/ops/sort/parallel_quicksort.h"
 #include "stridewise/ops/sort/piece.h"
 #include "stridewise/runtime/memory.h"
-#include "stridewise/runtime/team.h"
+
 #include "tables.h"
 
 enum {
@@ -17,6 +18,9 @@ enum {
     /* A larger table leaves the second level of cache, and then loses to a sort of bare values. */
     MOST_HASHED_VALUES = 1 << 15,
 };
+
+/* Rough costs, which decide only how many threads are worth starting. */
+static const double NANOSECONDS_PER_RECORD = 2, NANOSECONDS_PER_BYTE = 0.1;
 
 bool sw_groups_allocate(sw_groups *groups, ptrdiff_t count) {
     const size_t bytes = (size_t)count * sizeof(int64_t);
@@ -79,35 +83,39 @@ bool sw_group_by_table(sw_groups *groups, const sw_records *records) {
     const ptrdiff_t sampled = SAMPLED_PER_ROOT * (ptrdiff_t)__builtin_sqrt((double)records->count);
     if (distinct > FIRST_SAMPLE && sampled > FIRST_SAMPLE)
         distinct = estimate_distinct(records, sampled);
-    const bool needs_no_indices = are_numbers && !groups->wants_firsts && !groups->inverse;
-    if (needs_no_indices && distinct > MOST_HASHED_VALUES) return false;
+    if (groups->wants_only_values && distinct > MOST_HASHED_VALUES) return false;
     return sw_group_by_hash_table(groups, records, distinct);
 }
 
-static void number_records(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    int64_t *indices = argument;
-    for (ptrdiff_t i = begin; i < end; i++) indices[i] = i;
-}
-
-static sw_status argsort_records(int64_t *order, const sw_records *records) {
-    if (sw_are_numbers(records) && records->count > 1) {
-        const sw_rows row = sw_as_row(records);
-        sw_argsort_rows(order, &row, row.count);
-        return SW_OK;
-    }
-    sw_parallel(records->team, records->count, number_records, order);
-    return sw_order_records(order, records->count, records);
-}
-
-sw_status sw_group_by_sort(sw_groups *groups, const sw_records *records) {
+static sw_status group_by_sort(sw_groups *groups, const sw_records *records) {
     if (records->count > PTRDIFF_MAX / 64) return SW_NO_MEMORY;
     int64_t *order = sw_allocate((size_t)records->count * sizeof *order);
-    sw_ties ties = {0};
-    sw_status status = order ? argsort_records(order, records) : SW_NO_MEMORY;
-    if (!status) status = sw_ties_init(&ties, records, order, records->count);
+    if (!order) return SW_NO_MEMORY;
+    sw_ties ties;
+    sw_status status = sw_ties_init_by_sorting(&ties, records, order);
     if (!status && !sw_groups_allocate(groups, ties.tally.total)) status = SW_NO_MEMORY;
     if (!status) sw_list_groups(&ties, groups->firsts, groups->counts, groups->inverse);
     sw_ties_free(&ties);
     sw_free(order);
     return status;
+}
+
+typedef struct {
+    sw_groups *groups;
+    sw_records *records;
+} grouping_job;
+
+static sw_status find_groups(void *argument, int team) {
+    const grouping_job *job = argument;
+    job->records->team = team;
+    if (sw_group_by_table(job->groups, job->records) || job->groups->wants_only_values)
+        return SW_OK;
+    return group_by_sort(job->groups, job->records);
+}
+
+sw_status sw_find_groups(sw_groups *groups, sw_records *records) {
+    const double each =
+        NANOSECONDS_PER_RECORD + NANOSECONDS_PER_BYTE * (double)sw_record_bytes(records);
+    return sw_run_passes(each * (double)records->count, find_groups,
+                         &(grouping_job){groups, records});
 }

@@ -5,19 +5,19 @@
 
 typedef struct {
     /* What the caller wants. */
-    bool wants_firsts, wants_counts;
-    int64_t *inverse; /* receives the group of each record, unless it is NULL */
-    /* What was found. The caller frees both arrays with sw_groups_free, after a failure too. */
+    bool wants_counts;
+    bool wants_only_values; /* the records are numbers, and their indices do not matter */
+    int64_t *inverse;       /* receives the group of each record, unless it is NULL */
+    /* What was found. */
     ptrdiff_t count;
-    int64_t *firsts; /* the index of each group's first record; it is there even if not wanted */
+    int64_t *firsts; /* the index of each group's first record */
     int64_t *counts;
 } sw_groups;
 
-/* Groups the records without sorting them all. Returns false if they have too many different keys
- * for a table to pay, or if there is no memory. */
-bool sw_group_by_table(sw_groups *groups, const sw_records *records);
-
-sw_status sw_group_by_sort(sw_groups *groups, const sw_records *records);
+/* If only values are wanted and no table suits them, it leaves `firsts`
+ * NULL: the caller then does best to sort the values and use sw_ties. sw_groups_free must follow.
+ */
+sw_status sw_find_groups(sw_groups *groups, sw_records *records);
 
 void sw_groups_free(sw_groups *groups);
 

@@ -191,7 +191,8 @@ static void find_entries(ptrdiff_t *restrict entries, const hash_job *job, const
     const int64_t *firsts = job->firsts, *inverse = job->groups->inverse;
     if (inverse) {
         for (ptrdiff_t i = 0; i < count; i++)
-            entries[i] = job->tables[records[i] / job->chunk_records].entries_before + inverse[records[i]] - 1;
+            entries[i] = job->tables[records[i] / job->chunk_records].entries_before +
+                         inverse[records[i]] - 1;
         return;
     }
     memset(entries, 0, (size_t)count * sizeof *entries);
@@ -265,7 +266,7 @@ bool sw_group_by_hash_table(sw_groups *groups, const sw_records *records, ptrdif
     hash_job job = {groups, records, .chunks = sw_min(records->team, affordable)};
     if (job.chunks < sw_max(1, records->team / IDLE_TEAM_DIVISOR)) return false;
     job.chunk_records = sw_ceil_div(records->count, job.chunks);
- const ptrdiff_t most_entries = sw_min(job.chunk_records / RECORDS_PER_ENTRY, MOST_ENTRIES);
+    const ptrdiff_t most_entries = sw_min(job.chunk_records / RECORDS_PER_ENTRY, MOST_ENTRIES);
     job.capacity = most_entries + SW_RECORDS_AT_ONCE + 1;
     job.slot_bits =
         sw_index_bits(sw_clamp(SLOTS_PER_KEY * distinct, LEAST_SLOTS, 2 * most_entries));

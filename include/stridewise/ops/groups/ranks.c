@@ -3,17 +3,17 @@
 #include <math.h>
 #include <stdatomic.h>
 
-#include "groups.h"
 #include "loops.h"
 #include "stridewise/runtime/team.h"
+#include "tables.h"
 
 enum { ITEMS, RANKS };
 
 /* A shorter row loses as much by crossing between the caches of two cores as it gains by them. */
 enum { LEAST_SHARED_ITEMS = 1 << 15 };
 
-/* A rough cost, which decides only whether threads are worth starting. */
-static const double NANOSECONDS_PER_ITEM_AND_LEVEL = 0.25;
+/* Rough costs, which decide only whether threads are worth starting. */
+static const double NANOSECONDS_PER_ITEM_AND_LEVEL = 0.25, NANOSECONDS_PER_GROUP = 1;
 
 typedef struct {
     sw_order order;
@@ -117,20 +117,19 @@ static void rank_short_rows(double *ranks, const sw_rows *rows, int64_t *order, 
 
 static void rank_by_sort(double *ranks, const sw_records *row, int64_t *order, rank_call *call) {
     const sw_rows rows = sw_as_row(row);
-    sw_argsort_rows(order, &rows, row->count);
-    row_job job = {ranks, order, NULL, count_ranked(call, rows.items, order), call->method, NULL};
-    sw_parallel(row->team, row->count - job.ranked, leave_unranked, &job);
-    if (!job.ranked) return;
-    sw_ties ties = {.tally.total = job.ranked};
-    if (call->method != SW_ORDINAL && sw_ties_init(&ties, row, order, job.ranked)) {
+    sw_ties ties = {.tally.total = row->count};
+    if (call->method == SW_ORDINAL) {
+        sw_argsort_rows(order, &rows, row->count);
+    } else if (sw_ties_init_by_sorting(&ties, row, order)) {
         call->lacks_memory = true;
-    } else if (ties.tally.total == job.ranked) {
-        sw_parallel(row->team, job.ranked, rank_in_turn, &job);
-    } else {
-        job.ties = &ties;
-        job.marks = ties.marks;
-        sw_for_blocks_of_ties(&ties, rank_block, &job);
+        sw_ties_free(&ties);
+        return;
     }
+    row_job job = {ranks,        order, ties.marks, count_ranked(call, rows.items, order),
+                   call->method, &ties};
+    if (ties.tally.total == row->count) sw_parallel(row->team, job.ranked, rank_in_turn, &job);
+    else if (job.ranked) sw_for_blocks_of_ties(&ties, rank_block, &job);
+    sw_parallel(row->team, row->count - job.ranked, leave_unranked, &job);
     sw_ties_free(&ties);
 }
 
@@ -171,7 +170,7 @@ static bool rank_by_table(double *ranks, const sw_records *row, rank_call *call)
     if (call->method == SW_ORDINAL || !sw_group_by_table(&groups, row)) return false;
     const ptrdiff_t last = groups.count - 1;
     const bool has_nan = is_nan(call, row->first_column.items, groups.firsts[last]);
-    const double cost = row->team > 1 ? (double)groups.count : 0, nan = NAN;
+    const double cost = NANOSECONDS_PER_GROUP * (double)groups.count, nan = NAN;
     table_job job = {&groups, call->method};
     sw_tally tally;
     if (has_nan) call->met_nan = true;

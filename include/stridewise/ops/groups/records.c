@@ -4,10 +4,6 @@
 #include "stridewise/ops/sort/refine.h"
 #include "stridewise/ops/sort/string_loops.h"
 #include "stridewise/runtime/memory.h"
-#include "stridewise/runtime/team.h"
-
-/* Rough costs, which decide only how many threads are worth starting. */
-static const double NANOSECONDS_PER_RECORD = 2, NANOSECONDS_PER_BYTE = 0.1;
 
 /* Beyond this, the C library's vectors repay the call. */
 enum { MOST_COMPARED_INLINE = 64 };
@@ -18,7 +14,8 @@ void sw_records_init(sw_records *records, const sw_key *key) {
     *records = (sw_records){{array->data, array->strides[0], key->kind, array->swapped,
                              .read = key->read, .context = key->context},
                             array->shape[0],
-                            .columns = columns};
+                            columns,
+                            1};
     sw_column *column = &records->first_column;
     /* A row of padded strings, or of unsigned bytes, is in the order of one long string. */
     if (array->type == SW_U8 && columns > 1) column->kind = SW_BYTE_STRINGS;
@@ -28,9 +25,6 @@ void sw_records_init(sw_records *records, const sw_key *key) {
         column->order = (sw_order){.width = columns * array->width, .nan_key = INT64_MAX};
         records->columns = 1;
     }
-    records->team = sw_team_for(
-        (double)records->count *
-        (NANOSECONDS_PER_RECORD + NANOSECONDS_PER_BYTE * (double)sw_record_bytes(records)));
 }
 
 sw_status sw_order_records(int64_t *indices, ptrdiff_t count, const sw_records *records) {

@@ -1,11 +1,14 @@
-/* The two tables that group records without sorting them all. As with sw_group_by_table, false
- * means that another way must be taken. */
+/* The tables that group records without sorting them all. Each function returns false if the keys
+ * do not suit it or there is no memory, and another way must then be taken. */
 #pragma once
 
 #include "groups.h"
 
 /* So few different items are counted sooner by comparing vectors than by looking each one up. */
 enum { SW_MOST_COMPARED_LABELS = 8 };
+
+/* groups.c. Tries the tables that a sample speaks for. */
+bool sw_group_by_table(sw_groups *groups, const sw_records *records);
 
 /* direct.c. For numbers whose keys lie close together. */
 bool sw_group_by_direct_table(sw_groups *groups, const sw_records *numbers);

@@ -3,6 +3,7 @@
 #include "loops.h"
 #include "stridewise/ops/index/gather.h"
 #include "stridewise/runtime/memory.h"
+#include "stridewise/runtime/team.h"
 
 enum {
     /* The results of fewer places stay in the second level of cache. */
@@ -55,13 +56,40 @@ ptrdiff_t sw_mark_groups(uint8_t *marks, const sw_records *records, const int64_
     return marked;
 }
 
+/* The sort has set most marks already, which saves fetching their records. This sets the rest. */
+static ptrdiff_t complete_marks(uint8_t *marks, const sw_records *records, const int64_t *order,
+                                ptrdiff_t begin, ptrdiff_t end) {
+    uint8_t is_unknown[SW_TIES_BLOCK];
+    uint16_t unknown = 0, marked = 0;
+    for (ptrdiff_t i = 0; i < end - begin; i++) {
+        unknown += is_unknown[i] = marks[begin + i] == SW_STEP_UNKNOWN;
+        marked += marks[begin + i] == SW_STEP;
+    }
+    if (!unknown) return marked;
+    if (unknown > SW_LOADED_KEYS / 2 || is_unknown[0])
+        return sw_mark_groups(marks, records, order, begin, end);
+    int64_t places[SW_LOADED_KEYS], pairs[SW_LOADED_KEYS], keys[SW_LOADED_KEYS];
+    sw_groups_loops()->list_marks(places, is_unknown, 0, end - begin);
+    for (ptrdiff_t i = 0; i < unknown; i++)
+        memcpy(pairs + 2 * i, order + begin + places[i] - 1, 2 * sizeof *pairs);
+    sw_load_numbers(keys, &records->first_column, pairs, -1, 2 * unknown);
+    for (ptrdiff_t i = 0; i < unknown; i++)
+        marked += marks[begin + places[i]] = keys[2 * i] != keys[2 * i + 1];
+    return marked;
+}
+
+static ptrdiff_t complete_block(void *context, ptrdiff_t begin, ptrdiff_t end) {
+    const sw_ties *ties = context;
+    return complete_marks(ties->marks, ties->records, ties->order, begin, end);
+}
+
 static ptrdiff_t mark_block(void *context, ptrdiff_t begin, ptrdiff_t end) {
     const sw_ties *ties = context;
     return sw_mark_groups(ties->marks, ties->records, ties->order, begin, end);
 }
 
 static double cost_of_pass(const sw_ties *ties, ptrdiff_t count) {
-    if (ties->records->team == 1) return 0;
+
     return (double)count * (ties->order ? NANOSECONDS_BY_INDEX : NANOSECONDS_IN_PLACE);
 }
 
@@ -71,6 +99,27 @@ sw_status sw_ties_init(sw_ties *ties, const sw_records *records, const int64_t *
     if (!ties->marks) return SW_NO_MEMORY;
     return sw_tally_init(&ties->tally, count, SW_TIES_BLOCK, cost_of_pass(ties, count), mark_block,
                          ties);
+}
+
+static void number_records(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    int64_t *indices = argument;
+    for (ptrdiff_t i = begin; i < end; i++) indices[i] = i;
+}
+
+sw_status sw_ties_init_by_sorting(sw_ties *ties, const sw_records *records, int64_t *order) {
+    const ptrdiff_t count = records->count;
+    *ties = (sw_ties){records, order, .marks = sw_allocate((size_t)count)};
+    if (!ties->marks) return SW_NO_MEMORY;
+    bool has_steps = false;
+    if (sw_are_numbers(records) && count > 1) {
+        const sw_rows row = sw_as_row(records);
+        has_steps = sw_argsort_with_steps(order, ties->marks, &row);
+    } else {
+        sw_parallel(records->team, count, number_records, order);
+        if (sw_order_records(order, count, records)) return SW_NO_MEMORY;
+    }
+    return sw_tally_init(&ties->tally, count, SW_TIES_BLOCK, cost_of_pass(ties, count),
+                         has_steps ? complete_block : mark_block, ties);
 }
 
 void sw_ties_free(sw_ties *ties) {
@@ -99,7 +148,8 @@ void sw_unsort(void *results, const void *values, const int64_t *order, ptrdiff_
                ptrdiff_t end, ptrdiff_t places) {
     char *to = results;
     const char *value = values;
-    const ptrdiff_t prefetch_end = places < LEAST_PREFETCHED_PLACES ? 0 : places - PREFETCHED_PLACES;
+    const ptrdiff_t prefetch_end =
+        places < LEAST_PREFETCHED_PLACES ? 0 : places - PREFETCHED_PLACES;
     for (; begin + SW_INDICES_AT_ONCE <= end; begin += SW_INDICES_AT_ONCE) {
         int64_t own[SW_INDICES_AT_ONCE];
         if (begin + SW_INDICES_AT_ONCE <= prefetch_end) {

@@ -25,6 +25,8 @@ ptrdiff_t sw_mark_groups(uint8_t *marks, const sw_records *records, const int64_
 /* Marks and tallies `count` places. Whatever it returns, sw_ties_free must follow. */
 sw_status sw_ties_init(sw_ties *ties, const sw_records *records, const int64_t *order,
                        ptrdiff_t count);
+/* The same for all records, whose order it first finds. */
+sw_status sw_ties_init_by_sorting(sw_ties *ties, const sw_records *records, int64_t *order);
 void sw_ties_free(sw_ties *ties);
 
 /* Hands each block to `finish`, with the number of groups that start before it and in it. */
