@@ -168,6 +168,8 @@ def unique(ar, return_index=False, return_inverse=False, return_counts=False, ax
     cdef bint wants_index = is_set(return_index), wants_inverse = is_set(return_inverse)
     cdef bint wants_counts = is_set(return_counts)
     cdef int along = 0 if axis is None else shapes.axis_index(axis, x.ndim)
+    if not cnp.PyArray_ITEMSIZE(x):
+        x = np.zeros(shape_of(x), x.descr)  # as in NumPy, strings of no bytes are given one
     cdef bint takes_slices = axis is not None and x.ndim > 1
     if takes_slices:
         slices = np.moveaxis(x, along, 0) if along else x
