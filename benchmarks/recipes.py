@@ -35,7 +35,7 @@ def sample_top_p(xp: Any, probabilities: Array, draws: Array, p: float = 0.9) ->
         words = np.argsort(-probabilities)
         ranked = np.take_along_axis(probabilities, words, 1)
     chosen = []
-    for totals, draw in zip(ranked.cumsum(1), draws, strict=True):
+    for totals, draw in zip(xp.cumsum(ranked, 1), draws, strict=True):
         chosen.append(totals.searchsorted(draw * totals[totals.searchsorted(p)]))
     return words[np.arange(len(words)), chosen]
 

@@ -15,8 +15,8 @@ from tests.properties.groups import METHODS, check_unique, expected_ranks, expec
 from tests.test_memory import MIB, STATUS
 
 NAN = np.nan
-# Enough for every table, on three threads.
-COUNT = 24_000
+# Enough for every table, and for the sort by buckets.
+COUNT = 33_000
 
 
 def with_stray(a, value):
