@@ -107,16 +107,18 @@ static ptrdiff_t OWN(mark_above)(uint64_t *bitmap, const void *keys, ptrdiff_t c
     return marked;
 }
 
-/* Encodes and sorts up to a group of lines, a vector wide, and pads them to a whole group. */
+/* Encodes and sorts the first group of some `lines`, a vector wide, and pads it to a whole group.
+ * Each line asks for its like in the next group, or if it has none, for what lies `wrap` bytes on.
+ */
 SW_INLINE void OWN(sort_group)(char *keys, ptrdiff_t key_pitch, const char *items,
                                ptrdiff_t item_pitch, ptrdiff_t lines, ptrdiff_t columns,
-                               sw_coding coding) {
+                               ptrdiff_t wrap, sw_coding coding) {
     WORDS v[SW_COLUMN_GROUP];
     SW_UNROLL
     for (int i = 0; i < SW_COLUMN_GROUP; i++, items += item_pitch) {
         v[i] = OWN(splat)(WORD_MAX);
         if (i >= lines) continue;
-        sw_prefetch(items, COLUMN_PREFETCH_BYTES);
+        sw_prefetch(items, i + SW_COLUMN_GROUP < lines ? SW_COLUMN_GROUP * item_pitch : wrap);
         v[i] = OWN(load_keys)(items, columns, coding);
     }
     SW_UNROLL
@@ -150,11 +152,16 @@ static void OWN(sort_columns)(char *keys, ptrdiff_t key_pitch, const char *items
     const sw_coding coding = *shared;
     const ptrdiff_t groups = sw_ceil_div(length, SW_COLUMN_GROUP);
     const ptrdiff_t group_pitch = SW_COLUMN_GROUP * key_pitch;
+    /* Lines are read a group at a time. Those of a stack of images are often a power of two apart,
+     * so more of them at once would evict each other from the cache. */
+    for (ptrdiff_t i = 0; i < length; i += SW_COLUMN_GROUP) {
+        const ptrdiff_t to_next_columns = columns * coding.item_width - i * item_pitch;
+        for (ptrdiff_t c = 0; c < columns; c += LANES)
+            OWN(sort_group)(keys + i * key_pitch + c * WIDTH, key_pitch,
+                            items + i * item_pitch + c * coding.item_width, item_pitch, length - i,
+                            columns - c, to_next_columns, coding);
+    }
     for (; columns > 0; columns -= LANES, keys += LANES * WIDTH) {
-        for (ptrdiff_t i = 0; i < length; i += SW_COLUMN_GROUP)
-            OWN(sort_group)(keys + i * key_pitch, key_pitch, items + i * item_pitch, item_pitch,
-                            length - i, columns, coding);
-        items += LANES * coding.item_width;
         for (ptrdiff_t half = 1; half < groups; half *= 2)
             for (ptrdiff_t gap = half; gap; gap /= 2)
                 for (ptrdiff_t g = 0; g + gap < groups; g++)

@@ -4,8 +4,6 @@
 #include "stridewise/simd/compress.h"
 
 enum {
-    /* Columns are read down many lines at once, more than the hardware's prefetcher follows. */
-    COLUMN_PREFETCH_BYTES = 4 * SW_LINE_BYTES,
     /* Up to this many bits of a word are quicker taken one by one than a vector at a time. */
     FEW_BITS = 2,
 };
