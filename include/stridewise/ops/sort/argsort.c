@@ -14,9 +14,15 @@ enum { NARROW_SAMPLE = 32, WIDE_SAMPLE = 64 };
  * ties slow a quicksort down, and suit buckets at any length. */
 enum { LEAST_BUCKETED_ITEMS = 1 << 15 };
 
+/* Keys beyond a map's windows tie too, so a few false ties in a sample mean nothing. With more,
+ * narrow words leave most of the work to refining, and any but the shortest rows do better in wide
+ * words. */
+enum { LEAST_FALSE_TIES = 5, LEAST_WIDENED_ITEMS = 48 };
+
 typedef struct {
     sw_prefix_map map;
     bool repeats; /* equal keys are common */
+    bool crowded; /* so are different keys with one prefix */
 } row_survey;
 
 static row_survey survey(const sw_rows *rows, ptrdiff_t sampled, int key_bits, int word_bits) {
@@ -24,9 +30,12 @@ static row_survey survey(const sw_rows *rows, ptrdiff_t sampled, int key_bits, i
     sampled = sw_min(sampled, rows->rows * rows->count);
     sw_sample_keys(sample, rows, sampled);
     const ptrdiff_t distinct = sw_drop_repeats(sample, sampled);
-    return (row_survey){
-        sw_fit_prefixes(sample, distinct, key_bits, word_bits, sw_index_bits(rows->count)),
-        sampled - distinct >= 2};
+    const sw_prefix_map map =
+        sw_fit_prefixes(sample, distinct, key_bits, word_bits, sw_index_bits(rows->count));
+    int false_ties = 0;
+    for (ptrdiff_t i = 1; i < distinct; i++)
+        false_ties += sw_prefix_of(&map, sample[i - 1]) == sw_prefix_of(&map, sample[i]);
+    return (row_survey){map, sampled - distinct >= 2, false_ties >= LEAST_FALSE_TIES};
 }
 
 /* Where ties are everywhere, one look at all the items is quicker than refining the groups. */
@@ -122,7 +131,8 @@ void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
     const ptrdiff_t count = rows->count;
     const ptrdiff_t together = count <= sw_words(4)->network_words ? SW_ITEMS_AT_ONCE / count : 1;
     const bool is_long = count >= SW_LEAST_PRESORTED_ITEMS;
-    row_survey found;
+    row_survey found = {0};
+    sw_prefix_map wide_map;
     for (ptrdiff_t r = 0; r < rows->rows; r += together) {
         const sw_rows some = sw_some_rows(rows, r, together);
         int64_t *own = indices + r * count;
@@ -134,7 +144,15 @@ void sw_argsort_rows(int64_t *indices, const sw_rows *rows, ptrdiff_t wanted) {
         /* Longer rows have fewer bits to spare, and each repays a survey of its own. */
         if (r == 0 || is_long)
             found = survey(&some, NARROW_SAMPLE, 8 * (int)sw_narrow_key_width(rows->order), 32);
-        argsort_narrow(own, &some, wanted, &found);
+        if (!found.crowded || count < LEAST_WIDENED_ITEMS) {
+            argsort_narrow(own, &some, wanted, &found);
+            continue;
+        }
+        if (r == 0 || is_long) wide_map = survey(&some, WIDE_SAMPLE, 64, 64).map;
+        for (ptrdiff_t i = 0; i < some.rows; i++) {
+            const sw_rows row = sw_some_rows(&some, i, 1);
+            argsort_wide(own + i * count, &row, wanted, &wide_map);
+        }
     }
 }
 

@@ -7,17 +7,19 @@ typedef struct {
     int32_t *stand_ins;
 } narrowing_room;
 
-/* Sorts the stand-ins, and returns how many low bits of each word they leave out. */
-SW_INLINE int sort_stand_ins(narrowing_room room, ptrdiff_t count, int64_t low, int64_t high) {
+/* How many low bits of each word its stand-in leaves out. */
+SW_INLINE int bits_lost(ptrdiff_t count, int64_t low, int64_t high) {
+    return (int)sw_max(0,
+                       sw_bit_length((uint64_t)high - (uint64_t)low) - (32 - sw_index_bits(count)));
+}
+
+SW_INLINE void sort_stand_ins(narrowing_room room, ptrdiff_t count, int64_t low, int shift) {
     const int position_bits = sw_index_bits(count);
-    const int shift =
-        (int)sw_max(0, sw_bit_length((uint64_t)high - (uint64_t)low) - (32 - position_bits));
     for (int i = 0; i < count; i++) {
         const uint32_t offset = (uint32_t)((uint64_t)(room.words[i] - low) >> shift);
         room.stand_ins[i] = (int32_t)(offset << position_bits) ^ INT32_MIN ^ i;
     }
     sort_32(room.stand_ins, count, 0, count);
-    return shift;
 }
 
 /* Writes the copied words in the order of their stand-ins. */
@@ -54,6 +56,15 @@ static bool mend_by_insertion(int64_t *words, ptrdiff_t count) {
     return true;
 }
 
+/* Whether one word has several close neighbours, and so probably all do. Their stand-ins would tie,
+ * and if they are equal they end a quicksort early. */
+SW_INLINE bool is_crowded(const int64_t *words, ptrdiff_t count, int lost_bits) {
+    int64_t neighbours = 0;
+    for (int i = 0; i < NETWORK_WORDS; i++)
+        neighbours += !((uint64_t)(words[i] ^ words[count - 1]) >> lost_bits);
+    return neighbours >= 2;
+}
+
 /* Returns whether the words are sorted. If not, they are still all there. */
 SW_NOINLINE bool sort_narrowed(int64_t *restrict words, ptrdiff_t count, int64_t *restrict copy) {
     _Alignas(SW_LINE_BYTES) int32_t stand_ins[SPARE_BYTES / WIDTH];
@@ -64,7 +75,9 @@ SW_NOINLINE bool sort_narrowed(int64_t *restrict words, ptrdiff_t count, int64_t
         low = sw_min(low, words[i]);
         high = sw_max(high, words[i]);
     }
-    const int lost_bits = sort_stand_ins(room, count, low, high);
+    const int lost_bits = bits_lost(count, low, high);
+    if (is_crowded(words, count, lost_bits)) return false;
+    sort_stand_ins(room, count, low, lost_bits);
     follow_stand_ins(words, room, count);
     return !lost_bits || mend_by_insertion(words, count);
 }
@@ -94,7 +107,9 @@ static bool sort_bucket(int64_t *restrict words, ptrdiff_t count, int64_t origin
     /* The next bucket is asked for in two lots, since a CPU drops what it has no room for. */
     const ptrdiff_t lot = sw_min(count * 4, SW_PREFETCH_BYTES);
     sw_prefetch_range(words, count * 8, lot);
-    const int lost_bits = sort_stand_ins(room, count, low & ~index_mask, high);
+    low &= ~index_mask;
+    const int lost_bits = bits_lost(count, low, high);
+    sort_stand_ins(room, count, low, lost_bits);
     const bool is_sorted = !(key_bits & ~index_mask & sw_index_mask(lost_bits));
     sw_prefetch_range(words, count * 8 + lot, lot);
     if (is_sorted && unpacks) OWN(unpack)(room.words, room.words, count, index_bits);

@@ -102,13 +102,6 @@ typedef struct {
 } OWN(workspace);
 
 #if BITS == 64
-/* Equal words end a quicksort early, but their stand-ins would all differ. */
-SW_INLINE bool has_few_values(const int64_t *words, ptrdiff_t count) {
-    int64_t repeats = 0;
-    for (int i = 0; i < NETWORK_WORDS; i++) repeats += words[i] == words[count - 1];
-    return repeats >= 2;
-}
-
 #include "narrowing.inc"
 #endif
 
@@ -129,7 +122,6 @@ static void OWN(quicksort)(WORD *words, WORD *spare, WORD *home, sw_piece piece,
         if (!spare && piece.count * WIDTH <= SPARE_BYTES) {
 #if BITS == 64
             if (space->narrows && piece.from <= 0 && piece.to >= piece.count &&
-                !has_few_values(words, piece.count) &&
                 (space->narrows = sort_narrowed(words, piece.count, space->room)))
                 return;
 #endif
