@@ -10,7 +10,7 @@ cdef extern from "stridewise/api.h" nogil:
 cdef object extreme_value(a, axis, out, keepdims, bint largest):
     cdef cnp.ndarray x = as_array(a, True)
     cdef Reduction how
-    plan_reduction(&how, x, shapes.summed_axes(axis, x.ndim), keepdims)
+    plan_reduction(&how, x, axis, keepdims)
     cdef cnp.ndarray target = reduction_out(&how, out)
     if not suits_kernels(x, axis) or target is not None and not is_numeric(target.descr):
         return reduce_in_numpy(np.max if largest else np.min, &how, x, axis, out, {})
@@ -27,7 +27,7 @@ cdef object extreme_position(a, axis, out, keepdims, bint largest):
     if axis is not None and type(axis) is not int:
         axis = index(axis)
     cdef Reduction how
-    plan_reduction(&how, x, shapes.summed_axes(axis, x.ndim), keepdims)
+    plan_reduction(&how, x, axis, keepdims)
     cdef cnp.ndarray target = reduction_out(&how, out)
     cdef cnp.dtype intp = DTYPES[<int>SW_I64]
     if (not suits_kernels(x, axis)

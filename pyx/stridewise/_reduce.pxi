@@ -52,7 +52,8 @@ cdef struct Reduction:
     sw_array results  # where the kernel writes, with the rank of the source
 
 
-cdef int plan_reduction(Reduction *how, cnp.ndarray x, uint64_t axes, keepdims) except -1:
+cdef int plan_reduction(Reduction *how, cnp.ndarray x, axis, keepdims) except -1:
+    cdef uint64_t axes = <uint64_t>-1 if axis is None else shapes.summed_axes(axis, x.ndim)
     describe(&how.source, x)
     how.axes, how.keepdims = axes, is_set(keepdims)
     sw_view_like(&how.kept, &how.source, NULL)
@@ -139,7 +140,7 @@ def sum(a, axis=None, dtype=None, out=None, keepdims=False, initial=NO_VALUE, wh
     require_default("where", where, True)
     cdef cnp.ndarray x = as_array(a, True)
     cdef Reduction how
-    plan_reduction(&how, x, shapes.summed_axes(axis, x.ndim), keepdims)
+    plan_reduction(&how, x, axis, keepdims)
     cdef cnp.ndarray target = reduction_out(&how, out)
     cdef cnp.dtype adds_in = sum_dtype(x, dtype, target)
     if adds_in is None:

@@ -51,7 +51,7 @@ def mean(a, axis=None, dtype=None, out=None, keepdims=False, *, where=True):
     require_default("where", where, True)
     cdef cnp.ndarray x = as_array(a, True)
     cdef Reduction how
-    plan_reduction(&how, x, shapes.summed_axes(axis, x.ndim), keepdims)
+    plan_reduction(&how, x, axis, keepdims)
     cdef cnp.ndarray target = reduction_out(&how, out)
     cdef cnp.dtype result_dtype = statistic_dtype(x, dtype, target)
     if result_dtype is None or not suits_kernels(x, axis):
@@ -73,7 +73,7 @@ cdef object spread(a, axis, dtype, out, ddof, keepdims, given_mean, correction, 
         ddof = correction
     cdef cnp.ndarray x = as_array(a, True), centre = None
     cdef Reduction how
-    plan_reduction(&how, x, shapes.summed_axes(axis, x.ndim), keepdims)
+    plan_reduction(&how, x, axis, keepdims)
     cdef cnp.ndarray target = reduction_out(&how, out)
     cdef cnp.dtype result_dtype = statistic_dtype(x, dtype, target)
     if given_mean is not NO_VALUE and given_mean is not None:

@@ -33,6 +33,19 @@ typedef struct {
     double nanoseconds_per_item;
 } sw_map_call;
 
+/* Starts a call with an output and one input. An initializer does the same, but GCC then clears the
+ * struct with a string instruction, which takes a tenth of the time of a tiny call. */
+SW_INLINE void sw_map_call_init(sw_map_call *call, sw_operand output, sw_operand input) {
+    call->operand[0] = output;
+    call->operand[1] = input;
+    for (int o = 2; o < SW_MAX_OPERANDS; o++) {
+        call->operand[o].array = NULL;
+        call->operand[o].loop = NULL;
+    }
+    call->context = NULL;
+    call->nanoseconds_per_item = 0;
+}
+
 /* Visits the items in the memory order of the first array, which should be an output. An output
  * overlaps an input item for item, or not at all. */
 void sw_map(const sw_map_call *call);

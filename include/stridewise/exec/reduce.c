@@ -1,4 +1,4 @@
-/* reduce_cut.h explains groups, segments and the three modes. */
+/* reduce_cut.h explains groups, segments and the modes. */
 #include "reduce.h"
 
 #include "copy.h"
@@ -29,7 +29,6 @@ typedef struct {
 typedef struct {
     sw_staged staged;
     sw_reduce_cut cut;
-    bool has_loops;
     int prefetched; /* an input with the whole shape, other than the leader if there is one */
     segment_store store;
 } reduce_job;
@@ -48,8 +47,11 @@ typedef struct {
 static sw_states states_in(char *memory, ptrdiff_t count, const sw_reducer *reducer, int fields,
                            void *context) {
     sw_states states = {.context = context};
-    for (int f = 0; f < fields; memory += count * reducer->field_width[f++])
+    SW_UNROLL
+    for (int f = 0; f < SW_MAX_FIELDS; f++) {
         states.field[f] = memory;
+        if (f < fields) memory += count * reducer->field_width[f];
+    }
     return states;
 }
 
@@ -66,7 +68,7 @@ SW_INLINE sw_block map_tile(const reduce_job *job, sw_cursor *cursor) {
     sw_blocks *blocks = &cursor->blocks;
     const sw_block *leader = &blocks->in[job->cut.leader];
     sw_cursor_read(cursor, &job->staged, FIRST_MAPPED);
-    if (!job->has_loops) return *leader;
+    if (job->cut.is_plain) return *leader;
     /* Each loop prefetches what the next one will read, so that memory is never idle. */
     blocks->ahead = &blocks->in[job->prefetched];
     blocks->ahead_bytes = blocks->ahead == leader ? SW_PREFETCH_BYTES : 0;
@@ -130,7 +132,28 @@ static void add_folded(const reduce_job *job, workspace *space, const sw_matrix 
     }
 }
 
+static void add_stacked(const reduce_job *job, workspace *space) {
+    const sw_reducer *reducer = job->cut.reducer;
+    const sw_tile *tile = &space->cursor.tile;
+    const sw_axis *axis = job->staged.tiling.plan.axis;
+    const int leader = job->cut.leader;
+    sw_matrix items = {tile->data[leader], axis[2].stride[leader], tile->rows,
+                       axis[0].size,       space->depth,           1};
+    sw_states states = space->states;
+    for (ptrdiff_t m = 0; m < tile->run; m++, items.data += axis[1].stride[leader]) {
+        SW_UNROLL
+        for (int f = 0; f < SW_MAX_FIELDS; f++)
+            states.field[f] = space->states.field[f] + m * items.cols * reducer->field_width[f];
+        reducer->accumulate_columns(&states, &items);
+    }
+    space->states.depth = space->depth += items.rows;
+}
+
 SW_INLINE void add_tile(const reduce_job *job, workspace *space) {
+    if (job->cut.mode == SW_STACKED) {
+        add_stacked(job, space);
+        return;
+    }
     const sw_block block = map_tile(job, &space->cursor);
     const sw_tile *tile = &space->cursor.tile;
     const sw_matrix items = {block.data, block.pitch, tile->rows, tile->cols, space->depth, 1};
@@ -168,7 +191,7 @@ static void start_workspace(workspace *space, const reduce_job *job, ptrdiff_t f
 static ptrdiff_t results_of_tile(const reduce_job *job, const sw_tile *tile) {
     const sw_tiling *tiling = &job->staged.tiling;
     if (job->cut.mode == SW_FOLDED) return job->cut.turn;
-    if (job->cut.mode == SW_DOWN_COLUMNS) return tile->cols;
+    if (job->cut.mode != SW_ALONG_ROWS) return tile->cols;
     return tiling->plan.axis[tiling->col_axes].stride[SW_RESULTS] ? tile->rows : 1;
 }
 
@@ -304,7 +327,7 @@ static bool reduce_one_row(const reduce_job *job) {
     const sw_array *in = call->operand[job->cut.leader].array;
     const bool is_row = plan->rank == 1 && !plan->axis[0].stride[SW_RESULTS] &&
                         (plan->axis[0].stride[job->cut.leader] == in->width || plan->items == 1);
-    if (!is_row || plan->items > job->cut.capacity || job->has_loops ||
+    if (!is_row || plan->items > job->cut.capacity || !job->cut.is_plain ||
         !is_native(in, reducer->item_type) ||
         !is_native(call->operand[SW_RESULTS].array, reducer->result_type))
         return false;
@@ -325,16 +348,17 @@ static sw_status run(reduce_job *job, const sw_reducer *reducer, int leader) {
     const sw_operand *operand = staged->call->operand;
     const sw_array *out = operand[SW_RESULTS].array;
     const ptrdiff_t items = tiling->plan.items;
-    job->has_loops = operand[SW_RESULTS].loop;
+    job->cut.is_plain = !operand[SW_RESULTS].loop;
     job->prefetched = leader;
     for (int o = FIRST_MAPPED; o < tiling->plan.operands; o++) {
-        if (operand[o].loop) job->has_loops = true;
+        if (operand[o].loop) job->cut.is_plain = false;
         else if (o != leader && operand[o].array && sw_items(operand[o].array) == items)
             job->prefetched = o;
     }
     sw_reduce_cut *cut = &job->cut;
     cut->reducer = reducer;
     cut->leader = leader;
+    cut->stored_width = operand[leader].array->width;
     cut->capacity = sw_min(sw_staged_capacity(staged, FIRST_MAPPED),
                            sw_stage_capacity(reducer->item_type, reducer->item_type));
     if (reduce_one_row(job)) return SW_OK;
@@ -342,7 +366,10 @@ static sw_status run(reduce_job *job, const sw_reducer *reducer, int leader) {
     cut->result_capacity =
         sw_min(sw_most_long_states(reducer), sw_stage_capacity(out->type, reducer->result_type));
     sw_cut_reduction(cut, tiling);
-    if (items >= LEAST_WIDENED_ITEMS && !job->has_loops &&
+    /* Items that need converting go through a buffer anyway, which makes one matrix of a stack. */
+    if (cut->mode == SW_STACKED && !is_native(operand[leader].array, reducer->item_type))
+        cut->mode = SW_DOWN_COLUMNS;
+    if (items >= LEAST_WIDENED_ITEMS && job->cut.is_plain &&
         sw_stage_is_direct(tiling, leader, operand[leader].array, reducer->item_type,
                            SW_STAGE_DENSE_IN))
         sw_widen_tiles(cut, tiling, sw_get_threads());
@@ -384,9 +411,9 @@ SW_NOINLINE void plan_in_order(sw_staged *staged, const sw_map_call *call) {
 
 sw_status sw_reduce(const sw_reducer *reducer, void *context, const sw_array *out,
                     const sw_array *in) {
-    const sw_map_call call = {
-        .operand = {[SW_RESULTS] = {.array = out}, [ITEMS] = {in, reducer->item_type, NULL}},
-        .context = context};
+    sw_map_call call;
+    sw_map_call_init(&call, (sw_operand){.array = out}, (sw_operand){in, reducer->item_type, NULL});
+    call.context = context;
     reduce_job job;
     if (reducer->needs_order) plan_in_order(&job.staged, &call);
     else sw_staged_plan(&job.staged, &call, ITEMS);

@@ -1,14 +1,21 @@
 #include "reduce_cut.h"
 
 enum {
+    /* Loops and movers are slow on shorter rows, even where the reducer is not. */
+    LEAST_MAPPED_ROW_BYTES = 64,
     /* So many kept items fill several vectors. */
     LEAST_COLUMNS = 64,
     /* Combining the folds at the end takes about as long as accumulating this many items. */
     LEAST_FOLDED_ITEMS = 512,
+    /* Folding fills the lanes that short rows leave empty. It pays once they make so many vectors.
+     */
+    LEAST_WASTED_VECTORS = 128,
+    /* A smaller matrix is quicker to gather, with others, than to call the reducer for. */
+    LEAST_STACKED_ITEMS = 64,
 
     /* Where a reduction is split changes its rounding, so the number of units cannot depend on the
      * threads. This many keep 64 cores evenly busy. */
-    WANTED_UNITS = 256,
+    LEAST_WANTED_UNITS = 192,
     /* A smaller segment does not repay a thread. */
     LEAST_SEGMENT_BYTES = 128 << 10,
     /* A segment reads at least so many bytes for each byte of state that the second pass reads. */
@@ -48,8 +55,10 @@ void sw_order_reduced_axes(sw_plan *plan, int numbers) {
 static void cut_along_rows(sw_reduce_cut *cut, sw_tiling *tiling, int col_axes, ptrdiff_t cell) {
     const ptrdiff_t run = sw_min(cut->capacity / cell, tiling->plan.axis[col_axes - 1].size);
     const bool is_whole = run == tiling->plan.axis[col_axes - 1].size;
-    sw_tiling_cut(tiling, col_axes, run,
-                  is_whole ? sw_min(cut->capacity / (cell * run), SW_MOST_SHORT_STATES) : 1);
+    ptrdiff_t rows = is_whole ? sw_min(cut->capacity / (cell * run), SW_MOST_SHORT_STATES) : 1;
+    /* A reducer takes short rows a vector of results at a time. */
+    if (rows > cut->reducer->lanes) rows &= -cut->reducer->lanes;
+    sw_tiling_cut(tiling, col_axes, run, rows);
     cut->mode = SW_ALONG_ROWS;
 }
 
@@ -85,14 +94,47 @@ static void cut_folded(sw_reduce_cut *cut, sw_tiling *tiling, int kept, ptrdiff_
     while (cut->folds * turn > sw_most_long_states(cut->reducer)) cut->folds /= 2;
 }
 
+/* Whether the first axis is kept, the second is reduced, and together they make a matrix
+ * that is best read where it lies. */
+static bool starts_with_matrix(const sw_reduce_cut *cut, const sw_plan *plan) {
+    if (plan->rank < 3 || is_reduced(plan, 0) || !is_reduced(plan, 1)) return false;
+    const ptrdiff_t cols = plan->axis[0].size, rows = plan->axis[1].size;
+    const ptrdiff_t lanes = cut->reducer->lanes, empty_lanes = -cols & (lanes - 1);
+    return cols * rows >= LEAST_STACKED_ITEMS &&
+           (cols >= LEAST_COLUMNS || rows * empty_lanes < LEAST_WASTED_VECTORS * lanes);
+}
+
+/* Stacks as many such matrices as fit a tile, along the nearest kept axis. */
+static void cut_matrices(sw_reduce_cut *cut, sw_tiling *tiling) {
+    sw_plan *plan = &tiling->plan;
+    const ptrdiff_t cols = plan->axis[0].size, rows = plan->axis[1].size;
+    const ptrdiff_t matrices = sw_min(cut->capacity / rows, cut->result_capacity) / cols;
+    int kept = 2;
+    while (kept < plan->rank && is_reduced(plan, kept)) kept++;
+    if (matrices < 2 || kept == plan->rank) {
+        cut_down_columns(cut, tiling, 1, cols);
+        return;
+    }
+    sw_plan_move_axis(plan, kept, 1);
+    sw_tiling_cut(tiling, 2, matrices, rows);
+    cut->mode = SW_STACKED;
+}
+
 static void cut_tiles(sw_reduce_cut *cut, sw_tiling *tiling) {
     sw_plan *plan = &tiling->plan;
     /* Reduced axes that are innermost in memory make rows, if together they are long enough. */
+    const bool is_dense = cut->is_plain && plan->axis[0].stride[cut->leader] == cut->stored_width;
+    const ptrdiff_t least_row_items =
+        sw_max(cut->reducer->least_row_items,
+               is_dense ? 0 : LEAST_MAPPED_ROW_BYTES / sw_width(cut->reducer->item_type));
     ptrdiff_t cell = 1;
     for (int a = 0; is_reduced(plan, a); cell *= plan->axis[a++].size) {
-        if (a + 1 < plan->rank && cell * plan->axis[a].size < cut->reducer->least_row_items)
-            continue;
+        if (a + 1 < plan->rank && cell * plan->axis[a].size < least_row_items) continue;
         cut_along_rows(cut, tiling, a + 1, cell);
+        return;
+    }
+    if (is_dense && starts_with_matrix(cut, plan)) {
+        cut_matrices(cut, tiling);
         return;
     }
     /* Otherwise kept axes move inwards, past short reduced ones, until they are enough columns. */
@@ -126,6 +168,8 @@ static tile_shape widest_tile(const sw_reduce_cut *cut, const sw_tiling *tiling)
     if (cut->mode == SW_DOWN_COLUMNS) {
         wide.run = sw_min(cut->result_capacity / tiling->cell, run_axis->size);
         wide.results = tiling->cell * wide.run;
+    } else if (cut->mode == SW_STACKED) {
+        wide.results = tiling->cell * wide.run;
     } else if (cut->mode == SW_ALONG_ROWS && row_axis->stride[SW_RESULTS]) {
         if (wide.run == run_axis->size)
             wide.rows = sw_clamp(LEAST_WIDE_ROWS, wide.rows, row_axis->size);
@@ -145,7 +189,10 @@ static ptrdiff_t count_segments(const sw_reduce_cut *cut, const sw_tiling *tilin
     const ptrdiff_t least_depth =
         LEAST_BYTES_PER_STATE_BYTE * sw_state_bytes(reducer, reducer->kept_fields) / width;
     const ptrdiff_t most = sw_min(items / groups / least_items, items / cut->results / least_depth);
-    return sw_clamp(sw_min(sw_ceil_div(WANTED_UNITS, groups), most), 1, cut->group_tiles);
+    const ptrdiff_t segments =
+        sw_clamp(sw_min(sw_ceil_div(2 * LEAST_WANTED_UNITS, groups), most), 1, cut->group_tiles);
+    /* A power of two is shared evenly by the commonest numbers of threads. */
+    return (ptrdiff_t)1 << (sw_bit_length((uint64_t)segments) - 1);
 }
 
 void sw_cut_reduction(sw_reduce_cut *cut, sw_tiling *tiling) {

@@ -20,6 +20,9 @@ typedef enum {
     SW_ALONG_ROWS,
     /* The columns are kept axes, and the rows are reduced. */
     SW_DOWN_COLUMNS,
+    /* As above, but the columns are a dense kept axis and then another, which lies beyond the rows
+     * in memory. So the tile is a stack of small matrices, which need not be gathered into one. */
+    SW_STACKED,
     /* A tile is one long row, in which a few kept items take turns, like the colours of pixels. It
      * is read as a matrix with `folds` turns in each row, so that the columns fill whole vectors.
      * Each result then has `folds` states, which are combined at the end. */
@@ -31,6 +34,8 @@ typedef struct {
     int leader;                /* the operand whose memory order is followed */
     ptrdiff_t capacity;        /* the most items in a tile that goes through a buffer */
     ptrdiff_t result_capacity; /* the most results that a tile may have */
+    ptrdiff_t stored_width;    /* of its items, before any conversion */
+    bool is_plain;             /* the leader's own items are reduced, and no loop runs */
     /* The rest is set by sw_cut_reduction. */
     sw_reduce_mode mode;
     ptrdiff_t turn, folds; /* of a folded tile; a turn is one item for each of its results */

@@ -52,8 +52,8 @@ typedef struct {
     /* NULL if the first field is the result already. */
     void (*finish)(char *results, const sw_states *states, ptrdiff_t count);
 
-    /* How many columns fill a vector of 64 bytes. Like all that follows, this must be the same for
-     * every instruction set, because it decides the order in which items are combined. */
+    /* How many columns fill a vector of 64 bytes. This and the next two decide the order in which
+     * items are combined, so a reducer that rounds must give the same for every instruction set. */
     int lanes;
     /* So many rows repay loading and storing the states of their columns. At most 32. */
     int tile_rows;

@@ -5,11 +5,41 @@
 #include "lanes.h"
 #include "shuffle.h"
 
+/* Part of a vector is quick to load if its items have at least this many bytes. */
+#if SW_AVX512
+#define SW_LEAST_MASKED_BYTES 1
+#else
+#define SW_LEAST_MASKED_BYTES 4
+#endif
+
+/* As sw_load_part, for a whole number of 4-byte words. */
+SW_INLINE u8v sw_load_words(const char *src, ptrdiff_t bytes, u8v padding) {
+#if SW_AVX512
+    return sw_load_part(src, bytes, padding);
+#elif SW_AVX2
+    const i32v wanted = (i32v)sw_iota(4) * 4 < (int32_t)bytes;
+    return (u8v)_mm256_maskload_epi32((const void *)src, (__m256i)wanted) |
+           SW_KEEP(~wanted, padding);
+#else
+    if (bytes == SW_VECTOR_BYTES) return sw_load(src);
+    u32v words = (u32v)padding;
+    SW_UNROLL
+    for (int i = 0; i < SW_VECTOR_BYTES / 4 - 1; i++) {
+        uint32_t word;
+        if (4 * i >= bytes) break;
+        memcpy(&word, src + 4 * i, sizeof word);
+        words[i] = word;
+    }
+    return (u8v)words;
+#endif
+}
+
 /* Loads `count` items, from one to a whole vector of lanes, as sw_load_as does. The lanes beyond
  * them are made from `padding`, which holds items as they are stored. */
 SW_INLINE u8v sw_load_items(const char *src, ptrdiff_t count, sw_type type, u8v padding) {
     const ptrdiff_t bytes = count * sw_width(type);
     if (__builtin_constant_p(count) && bytes == sw_stored_bytes(type)) return sw_load_as(src, type);
+    if (sw_width(type) >= 4) return sw_load_words(src, bytes, padding);
     return sw_lanes_from(sw_load_part(src, bytes, padding), type);
 }
 
@@ -70,6 +100,29 @@ SW_INLINE u8v sw_trade_lanes(u8v v, int bytes) {
     if (bytes == 2) return (u8v)((u32v)v << 16 | (u32v)v >> 16);
     const i32v partner = (i32v)sw_iota(4) ^ bytes / 4;
     return (u8v)SW_PERMUTE((i32v)v, (i32v)v, partner);
+}
+
+/* As sw_iota, for bytes too. */
+SW_INLINE u8v sw_lane_numbers(ptrdiff_t width) {
+    return width == 1 ? (u8v)((u16v)sw_iota(2) * 0x202 + 0x100) : sw_iota(width);
+}
+
+/* Cuts `a` and `b` into pairs of blocks of `bytes` bytes, a power of two. `lower` receives the
+ * first block of each pair, from a and b in turn, and `upper` likewise the second. */
+SW_INLINE void sw_deal_lanes(u8v *lower, u8v *upper, u8v a, u8v b, int bytes) {
+    if (bytes == 1) {
+        *lower = (u8v)(((u16v)a & 0xff) | (u16v)b << 8);
+        *upper = (u8v)((u16v)a >> 8 | ((u16v)b & 0xff00));
+    } else if (bytes == 2) {
+        *lower = (u8v)(((u32v)a & 0xffff) | (u32v)b << 16);
+        *upper = (u8v)((u32v)a >> 16 | ((u32v)b & 0xffff0000));
+    } else {
+        const i32v lane = (i32v)sw_iota(4), is_second = (lane & bytes / 4) != 0;
+        const i32v first = lane + (is_second & (SW_VECTOR_BYTES - bytes) / 4);
+        const i32v second = first + bytes / 4;
+        *lower = (u8v)SW_PERMUTE((i32v)a, (i32v)b, first);
+        *upper = (u8v)SW_PERMUTE((i32v)a, (i32v)b, second);
+    }
 }
 
 /* The larger of each pair of signed integers or floats, or a NaN if either is one. Of two zeros, it

@@ -78,7 +78,9 @@ sw_status sw_arithmetic(int operation, sw_type type, const sw_array *out, const 
         sw_status status = screen(traits, type, y);
         if (status) return status;
     }
-    sw_map_call call = {.operand = {{out, type, NULL}, {x, type, NULL}, {y, type, NULL}}};
+    sw_map_call call;
+    sw_map_call_init(&call, (sw_operand){out, type, NULL}, (sw_operand){x, type, NULL});
+    call.operand[SW_Y] = (sw_operand){y, type, NULL};
     sw_array one;
     if (operation == SW_OPERATION_power && sw_is_float(type))
         operation = simplify_power(&call, &one);

@@ -22,10 +22,13 @@ SW_INLINE void raise_flag(atomic_bool *flag) {
 
 /* Read as an int32, the upper word of -0.0 is the lowest there is. So the lowest word among some
  * floats tells whether they include one. A tiny negative double gives a harmless false alarm. */
-SW_INLINE void note_negative_zero(sw_extreme_context *context, u8v lowest_words, ptrdiff_t width) {
+SW_INLINE bool has_negative_zero(u8v lowest_words, ptrdiff_t width) {
     const i32v is_upper = width == 4 ? (i32v){0} - 1 : ((i32v)sw_iota(4) & 1) != 0;
-    if (SW_ANY(((i32v)lowest_words == INT32_MIN) & is_upper))
-        raise_flag(&context->saw_negative_zero);
+    return SW_ANY(((i32v)lowest_words == INT32_MIN) & is_upper);
+}
+
+SW_INLINE void note_negative_zero(sw_extreme_context *context, u8v lowest_words, ptrdiff_t width) {
+    if (has_negative_zero(lowest_words, width)) raise_flag(&context->saw_negative_zero);
 }
 
 #define STORED I8

@@ -1,7 +1,7 @@
 /* Template: sums of items stored as STORED, in lanes of the C type LANE, which is named SUMS.
  *
- * Items are added in trees of eight, and the trees with Kahan's compensation. That keeps each item
- * within a few roundings of the total, however many there are. */
+ * Items are added in trees of eight, and every few trees join the total with Kahan's compensation.
+ * That keeps each item within a few roundings of the total, however many there are. */
 
 #define MASKS OWN(masks)
 
@@ -43,7 +43,7 @@ SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdi
     const ptrdiff_t offset = col * (ptrdiff_t)sizeof(LANE), bytes = count * (ptrdiff_t)sizeof(LANE);
     char *const sums = states->field[SW_SUM_FIELD] + offset;
     char *const errors = states->field[SW_SUM_ERROR_FIELD] + offset;
-    LANES sum[STRIP_VECTORS] = {{0}}, error[STRIP_VECTORS] = {{0}}, rest[STRIP_VECTORS] = {{0}};
+    LANES sum[STRIP_VECTORS] = {{0}}, error[STRIP_VECTORS] = {{0}};
     SW_UNROLL
     for (int v = 0; v < vectors; v++) {
         if (!states->depth) break;
@@ -52,20 +52,32 @@ SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdi
     }
     const ptrdiff_t step = VECTOR_STEP, pitch = items->pitch;
     const ptrdiff_t ahead = strip_prefetch_distance(items);
-    const char *src = items->data + col * sw_width(TYPE);
+    const char *src = items->data + col * ITEM_BYTES;
     ptrdiff_t rows = items->rows;
-    for (; rows >= TREE_ROWS; rows -= TREE_ROWS, src += TREE_ROWS * pitch) {
+    while (rows >= TREE_ROWS) {
+        LANES trees[STRIP_VECTORS] = {{0}};
+        int room = COMPENSATED_TREES;
+        do {
+            SW_UNROLL
+            for (int v = 0; v < vectors; v++)
+                trees[v] += OWN(tree)(src + v * step, pitch, count, v ? 0 : ahead);
+            src += TREE_ROWS * pitch;
+            rows -= TREE_ROWS;
+        } while (rows >= TREE_ROWS && --room);
         SW_UNROLL
-        for (int v = 0; v < vectors; v++)
-            OWN(add)(&sum[v], &error[v], OWN(tree)(src + v * step, pitch, count, v ? 0 : ahead));
+        for (int v = 0; v < vectors; v++) OWN(add)(&sum[v], &error[v], trees[v]);
     }
-    for (ptrdiff_t r = 0; r < rows; r++) {
+    if (rows) {
+        LANES rest[STRIP_VECTORS] = {{0}};
+        for (; rows; rows--, src += pitch) {
+            SW_UNROLL
+            for (int v = 0; v < vectors; v++) rest[v] += OWN(load)(src + v * step, count);
+        }
         SW_UNROLL
-        for (int v = 0; v < vectors; v++) rest[v] += OWN(load)(src + r * pitch + v * step, count);
+        for (int v = 0; v < vectors; v++) OWN(add)(&sum[v], &error[v], rest[v]);
     }
     SW_UNROLL
     for (int v = 0; v < vectors; v++) {
-        if (rows) OWN(add)(&sum[v], &error[v], rest[v]);
         sw_store_items(sums + v * bytes, bytes, (u8v)sum[v]);
         if (!states->is_last) sw_store_items(errors + v * bytes, bytes, (u8v)error[v]);
     }
@@ -78,21 +90,19 @@ static void OWN(columns)(const sw_states *states, const sw_matrix *items) {
     FOR_EACH_STRIP(own_items.cols, STRIP_VECTORS, LANE_COUNT, OWN(strip), &own_states, &own_items);
 }
 
-/* The sum of 64 bytes of lanes, in every lane. The upper half is added to the lower, over and over.
- */
-SW_INLINE LANES OWN(add_lanes)(LANES v[LINE_VECTORS]) {
+SW_INLINE u8v OWN(add_vectors)(u8v a, u8v b) { return (u8v)((LANES)a + (LANES)b); }
+
+/* Halves 64 bytes of lanes down to one vector, in the order that reduce_lanes goes on in. */
+SW_INLINE u8v OWN(add_line)(LANES v[LINE_VECTORS]) {
     SW_UNROLL
     for (int half = LINE_VECTORS / 2; half; half /= 2)
         for (int i = 0; i < half; i++) v[i] += v[i + half];
-    SW_UNROLL
-    for (int level = __builtin_ctz(LANE_COUNT) - 1; level >= 0; level--)
-        v[0] += (LANES)sw_trade_lanes((u8v)v[0], sizeof(LANE) << level);
-    return v[0];
+    return (u8v)v[0];
 }
 
 /* A row is summed in the lanes of 64 bytes, however wide vectors really are, so that every
  * instruction set adds in the same order. Each lane adds up trees of eight, eight at a time. */
-SW_INLINE LANE OWN(row)(const char *src, ptrdiff_t left) {
+SW_INLINE u8v OWN(row)(const char *src, ptrdiff_t left) {
     enum { SPAN = LINE_VECTORS * LANE_COUNT };
     const ptrdiff_t step = VECTOR_STEP, pitch = LINE_VECTORS * step;
     LANES total[LINE_VECTORS] = {{0}}, rest[LINE_VECTORS] = {{0}};
@@ -119,14 +129,44 @@ SW_INLINE LANE OWN(row)(const char *src, ptrdiff_t left) {
             rest[v] += OWN(load)(src + v * step, sw_min(LANE_COUNT, left - v * LANE_COUNT));
         total[v] += rest[v];
     }
-    return OWN(add_lanes)(total)[0];
+    return OWN(add_line)(total);
+}
+
+/* The sums of a batch of short rows, with the same bits as `row` would give. */
+SW_INLINE u8v OWN(short_rows)(const char *src, ptrdiff_t pitch, ptrdiff_t cols) {
+    LANES sums[LANE_COUNT][LINE_VECTORS];
+    SW_UNROLL
+    for (int v = 0; v < LINE_VECTORS; v++) {
+        LANES sum[LANE_COUNT];
+        clear_batch((u8v *)sum, LANE_COUNT);
+        for (ptrdiff_t col = v * LANE_COUNT; col < cols; col += LINE_VECTORS * LANE_COUNT) {
+            const ptrdiff_t count = sw_min(LANE_COUNT, cols - col);
+            const char *at = src + col * ITEM_BYTES;
+            UNROLL_BATCH
+            for (int r = 0; r < LANE_COUNT; r++, at += pitch) {
+                sum[r] += OWN(load)(at, count);
+                if (!v) sw_prefetch(at, SW_PREFETCH_BYTES);
+            }
+        }
+        UNROLL_BATCH
+        for (int r = 0; r < LANE_COUNT; r++) sums[r][v] = sum[r];
+    }
+    u8v lines[LANE_COUNT];
+    UNROLL_BATCH
+    for (int r = 0; r < LANE_COUNT; r++) lines[r] = OWN(add_line)(sums[r]);
+    return reduce_lanes_of_each(lines, sizeof(LANE), OWN(add_vectors));
 }
 
 static void OWN(rows)(const sw_states *states, const sw_matrix *items) {
     const sw_matrix own = *items;
     char *const sums = states->field[SW_SUM_FIELD];
-    for (ptrdiff_t r = 0; r < own.rows; r++) {
-        const LANE sum = OWN(row)(own.data + r * own.pitch, own.cols);
+    ptrdiff_t r = 0;
+    for (; CAN_MASK && IS_SHORT(own.cols) && r + LANE_COUNT <= own.rows; r += LANE_COUNT)
+        sw_store(sums + r * (ptrdiff_t)sizeof(LANE),
+                 OWN(short_rows)(own.data + r * own.pitch, own.pitch, own.cols));
+    for (; r < own.rows; r++) {
+        const u8v lanes = OWN(row)(own.data + r * own.pitch, own.cols);
+        const LANE sum = ((LANES)reduce_lanes(lanes, sizeof(LANE), OWN(add_vectors)))[0];
         memcpy(sums + r * (ptrdiff_t)sizeof sum, &sum, sizeof sum);
     }
 }
@@ -146,7 +186,9 @@ static const sw_reducer OWN(reducer) = {
     .combine = OWN(combine),
     .lanes = SW_LINE_BYTES / sizeof(LANE),
     .tile_rows = TREE_ROWS,
-    .least_row_items = SW_LINE_BYTES / sizeof(LANE),
+    .least_row_items = ITEM_BYTES == 2   ? 16
+                       : ITEM_BYTES == 4 ? 6
+                                         : 3,
     .nanoseconds_per_item = NANOSECONDS_PER_BYTE * sizeof(LANE),
 };
 

@@ -110,7 +110,7 @@ static const sw_reducer OWN(reducer) = {
     .combine = OWN(combine),
     .lanes = SW_LINE_BYTES / ITEM_BYTES,
     .tile_rows = ITEM_BYTES == 1 ? 16 : 8,
-    .least_row_items = SW_LINE_BYTES / sizeof(LANE),
+    .least_row_items = ITEM_BYTES < 4 ? 16 : 8,
     .nanoseconds_per_item = NANOSECONDS_PER_BYTE * sizeof(LANE),
 };
 

@@ -8,6 +8,8 @@
 enum {
     /* Each of several long rows is prefetched this far along. */
     ROW_PREFETCH_BYTES = 512,
+    /* A row of fewer vectors of 64 bytes counts as short. */
+    SHORT_ROW_LINES = 8,
     /* The lanes of 64 bits in a vector. */
     WIDE_LANE_COUNT = SW_VECTOR_BYTES / 8,
     LINE_VECTORS = SW_LINE_BYTES / SW_VECTOR_BYTES,
@@ -31,6 +33,7 @@ _Static_assert(SW_BOOL == 0 && SW_U8 == 2 && SW_U16 == 4 && SW_U32 == 6,
  */
 #define VECTOR_STEP (LANE_COUNT * ITEM_BYTES)
 #define STRIP_VECTORS (SW_LINE_BYTES / VECTOR_STEP)
+#define CAN_MASK (ITEM_BYTES >= SW_LEAST_MASKED_BYTES)
 
 /* How far beyond an item to prefetch. No hardware prefetcher follows a walk in strips over short
  * rows, so there the same place in the next tile is asked for. */
@@ -45,6 +48,43 @@ SW_INLINE sw_matrix field_as_items(const sw_state_matrix *others, int field, ptr
                        .pitch = others->pitch * width,
                        .rows = others->rows,
                        .cols = others->cols};
+}
+
+/* Short rows are reduced a batch at a time: one row for each lane, each in a vector of its own. The
+ * loop over the batch is the inner one, so a row costs no branch or address of its own. */
+#define IS_SHORT(cols) ((cols) < SHORT_ROW_LINES * LINE_VECTORS * LANE_COUNT)
+#define UNROLL_BATCH SW_UNROLL_BY(16)
+
+/* For an initializer, GCC would clear the vectors in memory with a slow string instruction. */
+SW_INLINE void clear_batch(u8v *v, ptrdiff_t count) {
+    SW_UNROLL_BY(64)
+    for (ptrdiff_t i = 0; i < count; i++) v[i] = (u8v){0};
+}
+
+typedef u8v lane_operation(u8v a, u8v b);
+
+/* Reduces across the lanes of a vector: the upper half with the lower, over and over. Every lane
+ * receives the result. */
+SW_INLINE u8v reduce_lanes(u8v v, int width, lane_operation *operation) {
+    SW_UNROLL
+    for (int level = __builtin_ctz(SW_VECTOR_BYTES / width) - 1; level >= 0; level--)
+        v = operation(v, sw_trade_lanes(v, width << level));
+    return v;
+}
+
+/* Does the same for as many vectors as there are lanes, and returns the results side by side. It
+ * spoils the vectors. Two whose lanes have been halved share a register, so each takes one step. */
+SW_INLINE u8v reduce_lanes_of_each(u8v *v, int width, lane_operation *operation) {
+    SW_UNROLL
+    for (int level = __builtin_ctz(SW_VECTOR_BYTES / width) - 1; level >= 0; level--) {
+        UNROLL_BATCH
+        for (int i = 0; i < 1 << level; i++) {
+            u8v lower, upper;
+            sw_deal_lanes(&lower, &upper, v[i], v[i + (1 << level)], width << level);
+            v[i] = operation(lower, upper);
+        }
+    }
+    return v[0];
 }
 
 /* Calls strip(..., col, vectors, count) until `cols` columns are covered: first for strips of

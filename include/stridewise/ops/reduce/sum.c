@@ -8,36 +8,38 @@
 
 enum { SUMS, ITEMS };
 
-/* The reducer for `items`, which divides its sums unless the divisor is 1. */
-static sw_reducer dividing_reducer(sw_type items, double divisor) {
-    sw_reducer reducer = *sw_sum_loops()->of_type[items];
-    if (divisor != 1) reducer.finish = sw_sum_loops()->divide[reducer.result_type];
-    if (divisor != 1 && reducer.result_type == SW_I64) reducer.result_type = SW_F64;
-    return reducer;
+/* The reducer for `items`. If it is to divide its sums, it is put together in `room`. */
+static const sw_reducer *dividing_reducer(sw_reducer *room, sw_type items, double divisor) {
+    if (divisor == 1) return sw_sum_loops()->of_type[items];
+    *room = *sw_sum_loops()->of_type[items];
+    room->finish = sw_sum_loops()->divide[room->result_type];
+    if (room->result_type == SW_I64) room->result_type = SW_F64;
+    return room;
 }
 
 /* Lanes add up apart, so they can overflow where the total would not. Such a call is done again. */
-sw_status sw_map_sum(const sw_map_call *call, int leader, double divisor) {
+sw_status sw_map_sum(sw_map_call *call, int leader, double divisor) {
     if (!sw_items(call->operand[leader].array)) {
         sw_clear(call->operand[SUMS].array);
         return SW_OK;
     }
-    sw_map_call dividing = *call;
-    dividing.context = &divisor;
+    call->context = &divisor;
     const sw_type type = call->operand[SUMS].type;
-    const sw_reducer reducer =
-        dividing_reducer(call->operand[SUMS].loop ? type : call->operand[leader].type, divisor);
+    sw_reducer room;
+    const sw_reducer *reducer = dividing_reducer(
+        &room, call->operand[SUMS].loop ? type : call->operand[leader].type, divisor);
     sw_watch_flags(FE_OVERFLOW);
-    const sw_status status = sw_map_reduce(&reducer, &dividing, leader);
+    const sw_status status = sw_map_reduce(reducer, call, leader);
     if (status || !sw_must_redo(FE_OVERFLOW)) return status;
-    dividing.operand[leader].type = type;
-    return sw_map_reduce(sw_wide_sum_reducer(type), &dividing, leader);
+    call->operand[leader].type = type;
+    return sw_map_reduce(sw_wide_sum_reducer(type), call, leader);
 }
 
 static sw_status sum_floats(const sw_array *out, const sw_array *in, sw_type type, double divisor) {
     const bool loads_halves = type == SW_F32 && sw_is_half(in->type);
-    const sw_map_call call = {.operand = {[SUMS] = {out, type, NULL},
-                                          [ITEMS] = {in, loads_halves ? in->type : type, NULL}}};
+    sw_map_call call;
+    sw_map_call_init(&call, (sw_operand){out, type, NULL},
+                     (sw_operand){in, loads_halves ? in->type : type, NULL});
     return sw_map_sum(&call, ITEMS, divisor);
 }
 
@@ -55,8 +57,8 @@ sw_status sw_mean(const sw_array *out, const sw_array *in, sw_type type) {
     /* Integers are quickest to add as they are, as long as their sum is sure to fit 64 bits. */
     if (type != SW_F64 || sw_is_float(in->type) || in->width == 8 || count > INT32_MAX)
         return sum_floats(out, in, sw_sum_type(type), count);
-    const sw_reducer reducer = dividing_reducer(in->type, count);
-    return sw_reduce(&reducer, &count, out, in);
+    sw_reducer room;
+    return sw_reduce(dividing_reducer(&room, in->type, count), &count, out, in);
 }
 
 /* One column is a row in memory, and is read as one, in parts of the length that a tile has. */

@@ -17,8 +17,8 @@ sw_status sw_sum(const sw_array *out, const sw_array *in, sw_type type);
 sw_status sw_mean(const sw_array *out, const sw_array *in, sw_type type);
 
 /* Sums as sw_map_reduce describes, in the float32 or float64 of position 0, and divides the sums.
- * The loops get no context, and may run twice. */
-sw_status sw_map_sum(const sw_map_call *call, int leader, double divisor);
+ * It takes the call's context for itself, and may run the loops twice. */
+sw_status sw_map_sum(sw_map_call *call, int leader, double divisor);
 
 /* On the calling thread, sums `count` blocks of rows of a dense matrix down their columns. Block i
  * is the next heights[i] rows, or as many as are left. `type` is a sw_sum_type. */

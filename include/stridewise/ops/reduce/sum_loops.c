@@ -6,9 +6,14 @@
 #define NANOSECONDS_PER_BYTE 0.012
 
 enum {
-    /* So many rows of floats are added as a tree before their sum joins a compensated total. */
+    /* Rows of floats are added in trees of this many. */
     TREE_ROWS = 8,
+    /* So many trees are added plainly before they join a compensated total, whose steps are slow.
+     */
+    COMPENSATED_TREES = 4,
 };
+
+_Static_assert((int)SHORT_ROW_LINES <= (int)TREE_ROWS, "a short row must be too short for a tree");
 
 /* The fields of a variance's state. */
 enum { PIVOT_FIELD, DEVIATIONS_FIELD, SQUARES_FIELD, SQUARES_ERROR_FIELD };

@@ -40,10 +40,10 @@ static void take_roots(const sw_blocks *blocks) {
 /* With the mean given, a variance is a plain sum. */
 static sw_status variance_about(const sw_array *out, const sw_array *in, const sw_array *mean,
                                 double divisor, bool takes_root) {
-    const sw_map_call squares = {.operand = {[RESULTS] = {out, SW_F64, square_deviations},
-                                             [ITEMS] = {in, SW_F64, NULL},
-                                             [MEANS] = {mean, SW_F64, NULL}},
-                                 .nanoseconds_per_item = NANOSECONDS_PER_SQUARE};
+    sw_map_call squares = {.operand = {[RESULTS] = {out, SW_F64, square_deviations},
+                                       [ITEMS] = {in, SW_F64, NULL},
+                                       [MEANS] = {mean, SW_F64, NULL}},
+                           .nanoseconds_per_item = NANOSECONDS_PER_SQUARE};
     const sw_status status = sw_map_sum(&squares, ITEMS, divisor);
     if (!status && takes_root)
         sw_map(&(sw_map_call){

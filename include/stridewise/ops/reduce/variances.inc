@@ -85,7 +85,7 @@ SW_INLINE void OWN(move_pivot)(OWN(state) * state, LANE depth, LANES distance) {
 /* `share` is 1 over the number of items whose mean the pivot moves to. */
 SW_INLINE void OWN(variance_vector)(const sw_states *states, const sw_matrix *items, LANE share,
                                     ptrdiff_t col, ptrdiff_t count, ptrdiff_t ahead) {
-    const char *src = items->data + col * sw_width(TYPE);
+    const char *src = items->data + col * ITEM_BYTES;
     const ptrdiff_t pitch = items->pitch;
     ptrdiff_t rows = items->rows;
     OWN(state) state = {.pivot = OWN(load)(src, count)};
@@ -138,7 +138,8 @@ SW_INLINE MOMENTS OWN(add_moment_lanes)(const MOMENTS *total) {
         deviations[v] = total[v].deviations;
         squares[v] = total[v].squares;
     }
-    return (MOMENTS){OWN(add_lanes)(deviations), OWN(add_lanes)(squares)};
+    return (MOMENTS){(LANES)reduce_lanes(OWN(add_line)(deviations), sizeof(LANE), OWN(add_vectors)),
+                     (LANES)reduce_lanes(OWN(add_line)(squares), sizeof(LANE), OWN(add_vectors))};
 }
 
 /* The sums of a row about `pivot`, in every lane. As in a plain sum, lanes make up 64 bytes. */
@@ -148,7 +149,7 @@ SW_INLINE MOMENTS OWN(row_moments)(const char *src, ptrdiff_t left, LANES pivot)
     MOMENTS total[LINE_VECTORS] = {{{0}, {0}}};
     /* The ragged end goes first, so that its small terms are not rounded against a large total. */
     const ptrdiff_t whole = left / SPAN * SPAN;
-    OWN(add_partial_line)(total, src + whole * sw_width(TYPE), left - whole, pivot);
+    OWN(add_partial_line)(total, src + whole * ITEM_BYTES, left - whole, pivot);
     SW_UNROLL_BY(1)
     for (left = whole; left % (TREE_ROWS * SPAN); left -= SPAN, src += pitch) {
         SW_UNROLL
@@ -176,7 +177,7 @@ static void OWN(variance_rows)(const sw_states *states, const sw_matrix *items) 
     const LANE sample_share = 1 / (LANE)sampled, share = 1 / (LANE)own.cols;
     for (ptrdiff_t r = 0; r < own.rows; r++) {
         const char *const row = own.data + r * own.pitch;
-        LANES pivot = (LANES)sw_lanes_from(sw_splat(row, sw_width(TYPE)), TYPE);
+        LANES pivot = (LANES)sw_lanes_from(sw_splat(row, ITEM_BYTES), TYPE);
         MOMENTS sample[LINE_VECTORS] = {{{0}, {0}}}, sums;
         OWN(add_partial_line)(sample, row, sampled, pivot);
         LANES distance = OWN(add_moment_lanes)(sample).deviations * sample_share;
@@ -251,7 +252,7 @@ static const sw_reducer OWN(variance_reducer) = {
     .finish = FOR_STATES(finish_variances),
     .lanes = SW_LINE_BYTES / sizeof(LANE),
     .tile_rows = 2 * TREE_ROWS,
-    .least_row_items = 2 * SW_LINE_BYTES / sizeof(LANE),
+    .least_row_items = 3 * SW_LINE_BYTES / sizeof(LANE),
     .nanoseconds_per_item = 2 * NANOSECONDS_PER_BYTE * sizeof(LANE),
 };
 
