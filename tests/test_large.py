@@ -54,3 +54,22 @@ def test_argsort():
     indices = sw.argsort(a, descending=True)
     assert indices[:1002].tolist() == [COUNT - 1, *range(1001)]
     assert indices[-1] == COUNT - 2
+
+
+def test_reductions_and_order_statistics(spike):
+    assert (sw.argmax(spike), sw.max(spike), sw.mean(spike)) == (COUNT - 1, 1, 1 / COUNT)
+    assert sw.quantile(spike, [0.5, 1]).tolist() == [0, 1]
+    assert is_spike(sw.cumsum(spike, dtype="u1"))
+    assert [part.tolist() for part in sw.unique(spike, True, return_counts=True)] == [
+        [0, 1],
+        [0, COUNT - 1],
+        [COUNT - 1, 1],
+    ]
+
+
+def test_indices(spike):
+    assert sw.searchsorted(spike, np.uint8([0, 1, 2])).tolist() == [0, COUNT - 1, COUNT]
+    assert sw.bincount(spike).tolist() == [COUNT - 1, 1]
+    assert is_spike(sw.take(np.uint8([0, 5]), spike), 5)
+    sw.add_at(spike, [COUNT - 1, -1], np.uint8(2))
+    assert sw.take(spike, [COUNT - 1, 2**31]).tolist() == [5, 0]

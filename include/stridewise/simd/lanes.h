@@ -92,12 +92,15 @@ SW_INLINE uint32_t sw_above(u8v a, u8v b, ptrdiff_t width) {
 /* For each set of eight lanes: the lanes outside it, in order, and then those in it. */
 extern uint8_t sw_lane_orders[256][8];
 
-/* The same for the bytes of a 16-byte block, by the width of its lanes: 2, 4 or 8, over four. */
-extern uint8_t sw_block_orders[3][256][16];
+/* The same for the bytes of a 16-byte block, by the width of its lanes: first 2, then 4. */
+extern uint8_t sw_block_orders[2][256][16];
 
 /* How many bytes sw_separate takes at once; 0 where there is no instruction for it. */
-#if SW_AVX512 || SW_NEON
+#if SW_AVX512
 #define SW_SEPARATED_BYTES(width) SW_VECTOR_BYTES
+#elif SW_NEON
+/* Two lanes take more instructions than two words do one by one. */
+#define SW_SEPARATED_BYTES(width) ((width) <= 4 ? SW_VECTOR_BYTES : 0)
 #elif SW_AVX2
 #define SW_SEPARATED_BYTES(width) ((width) >= 4 ? SW_VECTOR_BYTES : 16)
 #else
