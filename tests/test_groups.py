@@ -32,8 +32,8 @@ def tabled_inputs():
     return {
         "two labels": small % 2,
         "a late label": with_stray((small % 3).astype("u1"), 200),
-        "eight labels": (small % 8).astype("f2"),
-        "nine labels": (small % 9).astype("i4"),
+        "sixteen labels": (small % 16).astype("f2"),
+        "too many labels": (small % 17).astype("i4"),
         "any true byte": (small % 4).astype("u1")[::-1].view(bool),
         "a stray beyond the window": with_stray(small.copy(), -(10**9)),
         "a stray between two steps": with_stray(small * 4, 5),

@@ -42,10 +42,12 @@ cdef inline int64_t *integers_of(cnp.ndarray array) noexcept:
     return NULL if array is None else <int64_t *>cnp.PyArray_DATA(array)
 
 
-cdef cnp.ndarray copy_of_integers(const int64_t *integers, Py_ssize_t count):
-    borrowed = cnp.PyArray_SimpleNewFromData(1, <cnp.npy_intp *>&count, cnp.NPY_INT64,
-                                             <void *>integers)
-    return dense_copy(borrowed, DTYPES[<int>SW_I64])
+cdef cnp.ndarray borrowed(int64_t *integers, Py_ssize_t count):
+    return cnp.PyArray_SimpleNewFromData(1, <cnp.npy_intp *>&count, cnp.NPY_INT64, integers)
+
+
+cdef cnp.ndarray copy_of_integers(int64_t *integers, Py_ssize_t count, bint is_wanted):
+    return dense_copy(borrowed(integers, count), DTYPES[<int>SW_I64]) if is_wanted else None
 
 
 cdef cnp.ndarray as_records(cnp.ndarray x):
@@ -118,13 +120,16 @@ cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint
         return dense(values, x.descr), None, None, counts
     try:
         check(status)
-        firsts = copy_of_integers(groups.firsts, groups.count)
-        counts = copy_of_integers(groups.counts, groups.count) if wants_counts else None
+        if table.sources.met_unordered_null and records.count > 1:
+            raise ValueError("Cannot compare null that is not a nan-like value")
+        return (
+            take(x, borrowed(groups.firsts, groups.count), 0),
+            copy_of_integers(groups.firsts, groups.count, wants_index),
+            inverse,
+            copy_of_integers(groups.counts, groups.count, wants_counts),
+        )
     finally:
         sw_groups_free(&groups)
-    if table.sources.met_unordered_null and records.count > 1:
-        raise ValueError("Cannot compare null that is not a nan-like value")
-    return take(x, firsts, 0), firsts, inverse, counts
 
 
 def unique(ar, return_index=False, return_inverse=False, return_counts=False, axis=None, *,

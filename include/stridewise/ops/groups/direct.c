@@ -21,7 +21,8 @@ enum {
     CHEAP_MARGIN_DIVISOR = 128,
     /* A table with under a quarter of the team at work loses to a sort by the whole team. */
     IDLE_TEAM_DIVISOR = 4,
-    TABLE_BYTES_PER_NUMBER = 12,
+    /* With fewer numbers for each slot, going over the table takes longer than a sort. */
+    LEAST_NUMBERS_PER_SLOT = 4,
     /* Indices within a chunk, and slots, fit 32 bits. */
     MOST_CHUNK_NUMBERS = 1 << 30,
     MOST_SLOTS = 1 << 30,
@@ -140,27 +141,21 @@ static void list_used_slots(void *context, ptrdiff_t begin, ptrdiff_t end, ptrdi
     const direct_job *job = context;
     const ptrdiff_t fields = job->fields, size = end - begin;
     int64_t firsts[SLOTS_AT_ONCE] = {0}, counts[SLOTS_AT_ONCE] = {0};
-    for (ptrdiff_t chunk = job->chunks; used && chunk--;) {
-        const uint32_t *table = job->tables + chunk * job->pitch + begin * fields;
-        const ptrdiff_t origin = chunk_start(job, chunk);
-        for (ptrdiff_t i = 0; i < size; i++) {
-            const uint32_t *slot = table + i * fields;
-            firsts[i] ^= (firsts[i] ^ (origin + slot[FIRST])) & -(int64_t)(slot[FIRST] != 0);
-            counts[i] += slot[fields - 1];
-        }
-    }
-    uint32_t unwanted[SLOTS_AT_ONCE];
-    uint32_t *group_of_slot = job->group_of_slot ? job->group_of_slot + begin : unwanted;
-    for (ptrdiff_t i = 0, listed = 0; i < size; i++) {
-        const int64_t first = firsts[i];
-        /* If another thread changes a number, its slot may be unused, and must still be safe. */
-        group_of_slot[i] = (uint32_t)(before + listed) & -(uint32_t)(first != 0);
-        firsts[listed] = first - 1;
-        counts[listed] = counts[i];
-        listed += first != 0;
-    }
-    memcpy(job->groups->firsts + before, firsts, (size_t)used * sizeof *firsts);
-    if (fields > COUNT) memcpy(job->groups->counts + before, counts, (size_t)used * sizeof *counts);
+    for (ptrdiff_t chunk = job->chunks; used && chunk--;)
+        sw_groups_loops()->merge_slots(firsts, counts,
+                                       job->tables + chunk * job->pitch + begin * fields, size,
+                                       chunk_start(job, chunk), fields);
+    uint8_t is_used[SLOTS_AT_ONCE] = {0};
+    int64_t listed[SLOTS_AT_ONCE + SW_LIST_SLACK];
+    for (ptrdiff_t i = 0; i < size; i++) is_used[i] = (uint32_t)(firsts[i] | firsts[i] >> 32) != 0;
+    sw_groups_loops()->list_marks(listed, is_used, 0, size);
+    for (ptrdiff_t g = 0; g < used; g++) job->groups->firsts[before + g] = firsts[listed[g]] - 1;
+    for (ptrdiff_t g = 0; fields > COUNT && g < used; g++)
+        job->groups->counts[before + g] = counts[listed[g]];
+    if (!job->group_of_slot) return;
+    /* If another thread changes a number, its slot may be unused, and must still name a group. */
+    uint32_t *group_of_slot = memset(job->group_of_slot + begin, 0, (size_t)size * 4);
+    for (ptrdiff_t g = 0; g < used; g++) group_of_slot[listed[g]] = (uint32_t)(before + g);
 }
 
 static void write_inverse(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
@@ -195,10 +190,12 @@ bool sw_group_by_direct_table(sw_groups *groups, const sw_records *numbers) {
     if (!choose_window(&job.window, numbers)) return false;
     const ptrdiff_t slots = (ptrdiff_t)job.window.size + 1, mapped = groups->inverse ? slots : 0;
     job.pitch = sw_round_up(slots * job.fields, 2 * SW_LINE_BYTES / 4);
-    const ptrdiff_t affordable = (TABLE_BYTES_PER_NUMBER / 4 * numbers->count - mapped) / job.pitch;
+    /* The tables together have at most a slot for each number. */
+    const ptrdiff_t affordable = numbers->count / slots;
+    if (affordable < sw_max(LEAST_NUMBERS_PER_SLOT, numbers->team / IDLE_TEAM_DIVISOR))
+        return false;
     job.chunks =
         sw_max(sw_min(numbers->team, affordable), sw_ceil_div(numbers->count, MOST_CHUNK_NUMBERS));
-    if (job.chunks > affordable || job.chunks < numbers->team / IDLE_TEAM_DIVISOR) return false;
     job.tables = sw_allocate((size_t)(job.chunks * job.pitch + mapped) * sizeof(uint32_t));
     if (!job.tables) return false;
     job.group_of_slot = mapped ? job.tables + job.chunks * job.pitch : NULL;

@@ -16,7 +16,7 @@ enum {
      * if there are as many different keys as a table can take. */
     SAMPLED_PER_ROOT = 4,
     /* A larger table leaves the second level of cache, and then loses to a sort of bare values. */
-    MOST_HASHED_VALUES = 1 << 15,
+    MOST_HASHED_VALUES = 1 << 16,
 };
 
 /* Rough costs, which decide only how many threads are worth starting. */
@@ -78,7 +78,7 @@ bool sw_group_by_table(sw_groups *groups, const sw_records *records) {
     const bool are_numbers = sw_are_numbers(records);
     if (records->count < (are_numbers ? LEAST_TABLED_NUMBERS : LEAST_TABLED_RECORDS)) return false;
     ptrdiff_t distinct = estimate_distinct(records, FIRST_SAMPLE);
-    const bool are_labels = distinct <= SW_MOST_COMPARED_LABELS && !groups->inverse;
+    const bool are_labels = distinct <= sw_most_compared_labels(records) && !groups->inverse;
     if (are_numbers && !are_labels && sw_group_by_direct_table(groups, records)) return true;
     const ptrdiff_t sampled = SAMPLED_PER_ROOT * (ptrdiff_t)__builtin_sqrt((double)records->count);
     if (distinct > FIRST_SAMPLE && sampled > FIRST_SAMPLE)

@@ -165,7 +165,7 @@ static void fill_tables(void *argument, ptrdiff_t chunk, ptrdiff_t last, int wor
         for (ptrdiff_t begin = chunk_start(job, chunk); begin < end && !job->is_full;
              begin += step) {
             const ptrdiff_t count = sw_min(step, end - begin);
-            if (may_compare && table.last_entry <= SW_MOST_COMPARED_LABELS &&
+            if (may_compare && table.last_entry <= sw_most_compared_labels(records) &&
                 count_labels(&table, records, begin, count))
                 continue;
             if (!enter_records(&table, job, begin, begin + count)) job->is_full = true;

@@ -30,6 +30,22 @@ static void find_slots(uint32_t *restrict slots, const int64_t *keys, ptrdiff_t 
     }
 }
 
+SW_INLINE void merge_slots_of(int64_t *restrict firsts, int64_t *restrict counts,
+                              const uint32_t *slots, ptrdiff_t count, ptrdiff_t origin,
+                              ptrdiff_t fields) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const int64_t first = slots[i * fields], is_used = -(int64_t)(first != 0);
+        firsts[i] = ((origin + first) & is_used) | (firsts[i] & ~is_used);
+        if (fields == 2) counts[i] += slots[i * fields + 1];
+    }
+}
+
+static void merge_slots(int64_t *firsts, int64_t *counts, const uint32_t *slots, ptrdiff_t count,
+                        ptrdiff_t origin, ptrdiff_t fields) {
+    if (fields == 1) merge_slots_of(firsts, counts, slots, count, origin, 1);
+    else merge_slots_of(firsts, counts, slots, count, origin, 2);
+}
+
 /* Each step can be undone. One product alone would leave evenly spaced keys in a few clumps. */
 SW_INLINE void scramble_of(uint64_t *restrict prints, const char *items, ptrdiff_t count,
                            ptrdiff_t width) {
@@ -104,5 +120,13 @@ static void rank_groups(double *restrict ranks, const int64_t *starts, ptrdiff_t
                    w.before * to_double(g) + constant;
 }
 
-SW_LOOPS_TABLE(groups) = {mark_steps,   list_marks, find_slots, scramble,
-                          count_copies, probe,      rank_groups};
+SW_LOOPS_TABLE(groups) = {
+    .mark_steps = mark_steps,
+    .list_marks = list_marks,
+    .find_slots = find_slots,
+    .merge_slots = merge_slots,
+    .scramble = scramble,
+    .count_copies = count_copies,
+    .probe = probe,
+    .rank_groups = rank_groups,
+};

@@ -26,6 +26,10 @@ struct sw_groups_loops {
     ptrdiff_t (*list_marks)(int64_t *places, const uint8_t *marks, ptrdiff_t begin, ptrdiff_t end);
     /* Gives each key its place in the window, or the window's size if it has none. */
     void (*find_slots)(uint32_t *slots, const int64_t *keys, ptrdiff_t count, sw_window window);
+    /* Adds `count` slots of a direct table to those of later chunks. A slot has one field or two:
+     * the index of its first number in the chunk plus 1, or else 0, and perhaps a count. */
+    void (*merge_slots)(int64_t *firsts, int64_t *counts, const uint32_t *slots, ptrdiff_t count,
+                        ptrdiff_t origin, ptrdiff_t fields);
     /* Spreads the bits of items of 1, 2, 4 or 8 bytes over 64. Different items stay different. */
     void (*scramble)(uint64_t *prints, const char *items, ptrdiff_t count, ptrdiff_t width);
     /* How many such items have the bits of `model`. They fill at most 255 of the least vectors. */

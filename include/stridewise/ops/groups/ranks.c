@@ -9,8 +9,12 @@
 
 enum { ITEMS, RANKS };
 
-/* A shorter row loses as much by crossing between the caches of two cores as it gains by them. */
-enum { LEAST_SHARED_ITEMS = 1 << 15 };
+enum {
+    /* A shorter row loses as much by crossing between the caches of two cores as it gains. */
+    LEAST_SHARED_ITEMS = 1 << 15,
+    /* The ranks of such a row stay in the second level of cache while it is sorted. */
+    MOST_CACHED_ITEMS = 1 << 14,
+};
 
 /* Rough costs, which decide only whether threads are worth starting. */
 static const double NANOSECONDS_PER_ITEM_AND_LEVEL = 0.25, NANOSECONDS_PER_GROUP = 1;
@@ -30,15 +34,18 @@ static const sw_rank_weights WEIGHTS[] = {
     [SW_DENSE] = {.before = 1, .constant = 1},
 };
 
-static bool is_nan(const rank_call *call, const char *items, int64_t index) {
+SW_INLINE bool is_nan(const rank_call *call, const char *items, int64_t index) {
     if (!call->may_be_nan) return false;
-    int64_t key;
-    sw_words(8)->encode(&key, items + index * call->order.width, 1, &call->order);
-    return key == (call->order.is_float ? call->order.nan_key : INT64_MAX);
+    const ptrdiff_t width = call->order.width;
+    const uint64_t bits = width == 8   ? ((const uint64_t *)items)[index]
+                          : width == 4 ? ((const uint32_t *)items)[index]
+                                       : ((const uint16_t *)items)[index];
+    const uint64_t sign = (uint64_t)1 << (8 * width - 1);
+    return call->order.is_float ? (bits & ~sign) > (uint64_t)call->order.infinity : bits == sign;
 }
 
 /* How many places of a row get a rank. NaN come last. */
-static ptrdiff_t count_ranked(rank_call *call, const char *items, const int64_t *order) {
+SW_INLINE ptrdiff_t count_ranked(rank_call *call, const char *items, const int64_t *order) {
     ptrdiff_t low = 0, high = call->length - 1;
     if (!is_nan(call, items, order[high])) return call->length;
     if (!call->met_nan) call->met_nan = true;
@@ -50,40 +57,83 @@ static ptrdiff_t count_ranked(rank_call *call, const char *items, const int64_t 
     return low;
 }
 
+/* The ranks of a block of places that tie with no other. */
+static void count_up(double *ranks, ptrdiff_t begin, ptrdiff_t end) {
+    for (int i = 0; i < (int)(end - begin); i++) ranks[i] = (double)(begin + 1) + i;
+}
+
+/* A block of places, and the groups that reach into it from either side. */
+typedef struct {
+    ptrdiff_t begin, end;
+    ptrdiff_t groups_before;           /* those that start before the block */
+    ptrdiff_t earlier_start, last_end; /* of the last of those, and of the block's last group */
+} block;
+
+static void rank_places(double *ranks, const uint8_t *marks, block b, sw_rank_method method) {
+    int64_t starts[1 + SW_TIES_BLOCK + SW_LIST_SLACK];
+    double rank_of_group[1 + SW_TIES_BLOCK];
+    const ptrdiff_t groups = 1 + sw_groups_loops()->list_marks(starts + 1, marks, b.begin, b.end);
+    starts[0] = b.earlier_start;
+    starts[groups] = b.last_end;
+    sw_groups_loops()->rank_groups(rank_of_group, starts, groups, b.groups_before - 1,
+                                   &WEIGHTS[method]);
+    SW_UNROLL_BY(8)
+    for (ptrdiff_t i = 0, group = 0; i < b.end - b.begin; i++)
+        ranks[i] = rank_of_group[group += marks[b.begin + i]];
+}
+
+/* Rows that together fill a block at most. They are ranked as if they were one, so that vectors are
+ * full, and each then loses the ranks of those before it. */
+static void rank_short_rows(double *results, const sw_rows *rows, int64_t *order, rank_call *call) {
+    const ptrdiff_t length = rows->count, items = rows->rows * length;
+    if (length > 1) sw_argsort_rows(order, rows, length);
+    else memset(order, 0, (size_t)items * sizeof *order);
+    for (ptrdiff_t start = length; start < items; start += length)
+        for (ptrdiff_t i = start; i < start + length; i++) order[i] += start;
+
+    uint8_t marks[SW_TIES_BLOCK];
+    double ranks[SW_TIES_BLOCK];
+    const sw_records records = {sw_dense_column(rows->items, rows->order), items, 1, 1};
+    const bool has_ties =
+        call->method != SW_ORDINAL && sw_mark_groups(marks, &records, order, 0, items) < items;
+    for (ptrdiff_t start = 0; start < items; start += length) marks[start] = 1;
+    if (has_ties) rank_places(ranks, marks, (block){.end = items, .last_end = items}, call->method);
+    else count_up(ranks, 0, items);
+
+    for (ptrdiff_t start = 0; start < items; start += length) {
+        const double before = call->method == SW_DENSE ? ranks[start] - 1 : (double)start;
+        const ptrdiff_t ranked = count_ranked(call, rows->items, order + start);
+        for (ptrdiff_t i = 0; start && i < ranked; i++) ranks[start + i] -= before;
+        for (ptrdiff_t i = ranked; i < length; i++) ranks[start + i] = NAN;
+    }
+    sw_unsort(results, ranks, order, 0, items, items);
+}
+
 typedef struct {
     double *ranks;
     const int64_t *order;
-    const uint8_t *marks;
     ptrdiff_t ranked;
     sw_rank_method method;
-    const sw_ties *ties; /* NULL if the row is a single block */
+    const sw_ties *ties;
 } row_job;
 
-/* Ranks places that tie with no other. */
 static void rank_in_turn(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     const row_job *job = argument;
-    for (int count; (count = (int)sw_min(SW_TIES_BLOCK, end - begin)); begin += count) {
+    for (ptrdiff_t stop; begin < (stop = sw_min(begin + SW_TIES_BLOCK, end)); begin = stop) {
         double ranks[SW_TIES_BLOCK];
-        for (int i = 0; i < count; i++) ranks[i] = (double)(begin + 1) + i;
-        sw_unsort(job->ranks, ranks, job->order, begin, begin + count, job->ranked);
+        count_up(ranks, begin, stop);
+        sw_unsort(job->ranks, ranks, job->order, begin, stop, job->ranked);
     }
 }
 
 static void rank_block(void *context, ptrdiff_t begin, ptrdiff_t end, ptrdiff_t before,
                        ptrdiff_t count) {
-    const row_job job = *(const row_job *)context;
-    /* Group 0 is the one that reaches into the block from before it. */
-    int64_t starts[1 + SW_TIES_BLOCK + SW_LIST_SLACK];
-    double rank_of_group[1 + SW_TIES_BLOCK], ranks[SW_TIES_BLOCK];
-    count = sw_groups_loops()->list_marks(starts + 1, job.marks, begin, end);
-    starts[0] = before ? sw_group_start(job.ties, before - 1) : 0;
-    starts[count + 1] = job.ties ? sw_group_start(job.ties, before + count) : end;
-    sw_groups_loops()->rank_groups(rank_of_group, starts, count + 1, before - 1,
-                                   &WEIGHTS[job.method]);
-    SW_UNROLL_BY(8)
-    for (ptrdiff_t i = 0, group = 0; i < end - begin; i++)
-        ranks[i] = rank_of_group[group += job.marks[begin + i]];
-    sw_unsort(job.ranks, ranks, job.order, begin, end, job.ranked);
+    const row_job *job = context;
+    const block own = {begin, end, before, before ? sw_group_start(job->ties, before - 1) : 0,
+                       sw_group_start(job->ties, before + count)};
+    double ranks[SW_TIES_BLOCK];
+    rank_places(ranks, job->ties->marks, own, job->method);
+    sw_unsort(job->ranks, ranks, job->order, begin, end, job->ranked);
 }
 
 static void leave_unranked(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
@@ -91,28 +141,6 @@ static void leave_unranked(void *argument, ptrdiff_t begin, ptrdiff_t end, int w
     /* Where that is the whole row, its order does not matter. */
     for (ptrdiff_t i = begin; i < end; i++)
         job.ranks[job.ranked ? job.order[job.ranked + i] : i] = NAN;
-}
-
-/* Rows of a block or less. They are marked as if they were one, so that vectors are full. */
-static void rank_short_rows(double *ranks, const sw_rows *rows, int64_t *order, rank_call *call) {
-    const ptrdiff_t length = rows->count, items = rows->rows * length;
-    uint8_t marks[SW_TIES_BLOCK];
-    if (length > 1) sw_argsort_rows(order, rows, length);
-    else memset(order, 0, (size_t)items * sizeof *order);
-    for (ptrdiff_t start = length; start < items; start += length)
-        for (ptrdiff_t i = start; i < start + length; i++) order[i] += start;
-    const sw_records records = {sw_dense_column(rows->items, rows->order), items, 1, 1};
-    const bool has_ties =
-        call->method != SW_ORDINAL && sw_mark_groups(marks, &records, order, 0, items) < items;
-    for (ptrdiff_t start = 0; start < items; start += length) {
-        row_job job = {ranks,         order + start,
-                       marks + start, count_ranked(call, rows->items, order + start),
-                       call->method,  NULL};
-        marks[start] = 1;
-        if (has_ties) rank_block(&job, 0, job.ranked, 0, 0);
-        else rank_in_turn(&job, 0, job.ranked, 0);
-        for (ptrdiff_t i = job.ranked; i < length; i++) ranks[job.order[i]] = NAN;
-    }
 }
 
 static void rank_by_sort(double *ranks, const sw_records *row, int64_t *order, rank_call *call) {
@@ -125,8 +153,7 @@ static void rank_by_sort(double *ranks, const sw_records *row, int64_t *order, r
         sw_ties_free(&ties);
         return;
     }
-    row_job job = {ranks,        order, ties.marks, count_ranked(call, rows.items, order),
-                   call->method, &ties};
+    row_job job = {ranks, order, count_ranked(call, rows.items, order), call->method, &ties};
     if (ties.tally.total == row->count) sw_parallel(row->team, job.ranked, rank_in_turn, &job);
     else if (job.ranked) sw_for_blocks_of_ties(&ties, rank_block, &job);
     sw_parallel(row->team, row->count - job.ranked, leave_unranked, &job);
@@ -197,6 +224,9 @@ static void rank_batch(const sw_batch *batch, void *argument) {
         const sw_records row = {sw_dense_column(rows.items, rows.order), rows.count, 1,
                                 batch->team};
         double *ranks = (double *)batch->data[RANKS] + r * rows.count;
+        /* A scatter is slow to bring its target into the cache, and a fill is quick. */
+        if (rows.count <= MOST_CACHED_ITEMS)
+            memset(ranks, 0, (size_t)(rows.rows * rows.count) * sizeof *ranks);
         if (rows.count <= SW_TIES_BLOCK) rank_short_rows(ranks, &rows, order, call);
         else if (!rank_by_table(ranks, &row, call)) rank_by_sort(ranks, &row, order, call);
     }

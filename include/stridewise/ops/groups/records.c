@@ -102,23 +102,37 @@ SW_INLINE bool bytes_differ(const char *a, const char *b, ptrdiff_t size) {
     return bits;
 }
 
+/* Finding a string takes a call, so each is found just once. */
+static ptrdiff_t compare_utf8(uint8_t *restrict differs, const sw_column *column, const int64_t *a,
+                              const int64_t *b, ptrdiff_t count) {
+    sw_string strings[SW_RECORDS_AT_ONCE];
+    for (ptrdiff_t i = 0; i < count; i++) sw_prefetch(sw_item_of(column, b[i], -1), 0);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        strings[i] = sw_string_at(column, b[i], -1);
+        sw_prefetch(strings[i].bytes, 0);
+        sw_prefetch(strings[i].bytes, strings[i].size - 1);
+    }
+    ptrdiff_t different = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const sw_string x = sw_string_at(column, a[i], -1), y = strings[i];
+        different += differs[i] =
+            x.size != y.size || !x.bytes != !y.bytes || bytes_differ(x.bytes, y.bytes, x.size);
+    }
+    return different;
+}
+
 ptrdiff_t sw_compare_bytes(uint8_t *restrict differs, const sw_records *records, const int64_t *a,
                            const int64_t *b, ptrdiff_t count) {
     const sw_column column = records->first_column;
+    if (column.kind == SW_UTF8_STRINGS) return compare_utf8(differs, &column, a, b, count);
     const ptrdiff_t size = sw_record_bytes(records);
-    ptrdiff_t different = 0;
-    sw_prefetch_keys((sw_cursor){&column, 0}, b, -1, count);
     for (ptrdiff_t i = 0; i < count; i++) {
-        if (column.kind == SW_UTF8_STRINGS) {
-            const sw_string x = sw_string_at(&column, a[i], -1),
-                            y = sw_string_at(&column, b[i], -1);
-            differs[i] =
-                x.size != y.size || !x.bytes != !y.bytes || bytes_differ(x.bytes, y.bytes, x.size);
-        } else {
-            differs[i] =
-                bytes_differ(sw_item_of(&column, a[i], -1), sw_item_of(&column, b[i], -1), size);
-        }
-        different += differs[i];
+        sw_prefetch(sw_item_of(&column, b[i], -1), 0);
+        sw_prefetch(sw_item_of(&column, b[i], -1), sw_min(size, SW_LINE_BYTES) - 1);
     }
+    ptrdiff_t different = 0;
+    for (ptrdiff_t i = 0; i < count; i++)
+        different += differs[i] =
+            bytes_differ(sw_item_of(&column, a[i], -1), sw_item_of(&column, b[i], -1), size);
     return different;
 }

@@ -5,7 +5,11 @@
 #include "groups.h"
 
 /* So few different items are counted sooner by comparing vectors than by looking each one up. */
-enum { SW_MOST_COMPARED_LABELS = 8 };
+enum { SW_MOST_COMPARED_LABELS = 16 };
+
+SW_INLINE ptrdiff_t sw_most_compared_labels(const sw_records *records) {
+    return SW_MOST_COMPARED_LABELS / (sw_record_bytes(records) > 4 ? 2 : 1);
+}
 
 /* groups.c. Tries the tables that a sample speaks for. */
 bool sw_group_by_table(sw_groups *groups, const sw_records *records);
