@@ -131,6 +131,16 @@ def test_enough_needles_for_a_shortcut(dtype, length, distribution):
         assert sw.searchsorted(items, v, side).max() <= len(items)
 
 
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", ">i2", "f2"])
+def test_many_needles_of_a_narrow_dtype(dtype):
+    rng = np.random.default_rng(0)
+    a, v = np.sort(rng.standard_normal(99) * 50), arrays.raw(rng, 1024, np.dtype(dtype))
+    stack = np.broadcast_to(v, (1024 if v.itemsize == 2 else 4, 1024))
+    with np.errstate(invalid="ignore"):
+        expected = np.broadcast_to(a.searchsorted(v, "right"), stack.shape)
+    assert_same(sw.searchsorted(a, stack, "right"), expected)
+
+
 def test_enough_strings_for_a_shortcut():
     rng = np.random.default_rng(0)
     v = rng.integers(0, 10**9, 4000).astype("S9")

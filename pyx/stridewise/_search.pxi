@@ -28,6 +28,11 @@ cdef extern from "numpy/arrayobject.h":
 
 from stridewise import _big_needles
 
+cdef enum:
+    # With this many needles for each value that their dtype has, it is quicker to search for every
+    # value once and look the needles up.
+    LEAST_REPEATS = 16
+
 
 cdef bint is_right_side(side) except -1:
     cdef cnp.NPY_SEARCHSIDE found
@@ -130,6 +135,10 @@ cdef cnp.ndarray places_of(cnp.ndarray a, cnp.ndarray v, bint goes_right, cnp.nd
         if common is None or type_of(common) != SW_TIME and kind_of_key(common) == SW_NUMBERS:
             return np.asarray(a.searchsorted(v, "right" if goes_right else "left", sorter))
         a, v = comparable_as(a, common), comparable_as(v, common)
+    elif v.descr.itemsize <= 2 and cnp.PyArray_SIZE(v) >> 8 * v.descr.itemsize >= LEAST_REPEATS:
+        patterns = np.arange(1 << 8 * v.descr.itemsize, dtype=f"u{v.descr.itemsize}")
+        table = places_of(a, patterns.view(v.descr), goes_right, sorter)
+        return take(table, v.view(patterns.dtype))
     cdef cnp.ndarray places = new_array(DTYPES[<int>SW_I64], <Py_ssize_t *>v.shape, v.ndim)
     if v.ndim > 1:
         v = flat(v)

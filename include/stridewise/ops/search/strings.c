@@ -184,13 +184,17 @@ static void search_needles(void *argument, ptrdiff_t first, ptrdiff_t end, int w
         const ptrdiff_t count = sw_min(SW_BLOCK_NEEDLES, end - first);
         sw_string needles[SW_BLOCK_NEEDLES];
         int64_t *places = job->places + first, ends[SW_BLOCK_NEEDLES];
+        bool repeats[SW_BLOCK_NEEDLES];
         for (ptrdiff_t i = 0; i < count; i++) {
             needles[i] = string_at(job->call->needles, first + i);
+            /* One more comparison may save a whole binary search. Beside a tree it saves little. */
+            repeats[i] = i && !job->tree && !compare(needles[i], needles[i - 1], 0, job->kind);
             places[i] = 0;
-            ends[i] = job->length;
+            ends[i] = repeats[i] ? 0 : job->length;
         }
         if (job->tree) narrow(job, places, ends, needles, count);
         bisect(job, places, ends, needles, count);
+        for (ptrdiff_t i = 1; i < count; i++) places[i] = places[i - repeats[i]];
     }
 }
 
