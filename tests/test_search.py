@@ -73,7 +73,7 @@ def test_zeros_tie_and_nan_goes_last(copies):
         (np.array(["a", "c"]), 3),
         (np.array([b"a", b"c"]), ["b", "c"]),
         (np.array(["a", "c"], "T"), [["b"], ["c"]]),
-        (np.array(["a", "c"], ">U1"), np.array("c", "T")),
+        (np.array(["a", "c"], ">U1"), "c"),
         (np.array(["", "c"]), ""),
         ([], [1, 2]),
         ([1, 2], np.empty((0, 3))),
@@ -105,6 +105,10 @@ def test_errors_are_those_of_numpy(call):
     with pytest.raises(expected.type) as found:
         call(sw)
     assert str(found.value) == str(expected.value)
+
+
+def test_swapped_characters_beside_variable_strings():
+    assert sw.searchsorted(np.array(["a", "c"], ">U1"), np.array("c", "T")) == 1
 
 
 def test_a_null_that_has_no_order():

@@ -121,8 +121,10 @@ cdef sw_status search_strings(cnp.ndarray places, cnp.ndarray a, cnp.ndarray v, 
 
 cdef cnp.ndarray comparable_as(cnp.ndarray array, cnp.dtype common):
     """`array`, if the kernels can compare its items as the common dtype, or else a copy."""
+    if array.descr.kind == c"U" and not cnp.PyArray_ISBEHAVED_RO(array):
+        array = array.astype(native_dtype(array))
     if common.kind in b"SU" and array.descr.kind == common.kind:
-        return array if cnp.PyArray_ISBEHAVED_RO(array) else array.astype(native_dtype(array))
+        return array
     if common.kind == c"T":
         return array if array.descr == common else array.astype(common)
     return array if can_cast(array.descr, common, cnp.NPY_EQUIV_CASTING) else array.astype(common)
