@@ -20,6 +20,8 @@ MAX_SIZE = sys.maxsize
 class ShapeError(ValueError):
     """A shape breaks an operator's rule. A note on the error gives the shapes involved.
 
+    Examples
+    --------
     >>> sw.tile_shape((2, 3), (-1,))  # doctest: +IGNORE_EXCEPTION_DETAIL
     Traceback (most recent call last):
     ShapeError: Every element of the input 'repeat_times' for tile op must be ...
@@ -275,6 +277,19 @@ def require_first_items(grad_shape: Shape, x_shape: Shape, axis: int) -> None:
 def expand_shape(x_shape: ShapeLike, shape: ShapeLike) -> Shape:
     """The shape of `expand(x, shape)`, or the error that it would raise.
 
+    Parameters
+    ----------
+    x_shape : int or sequence of ints
+        The shape of `x`.
+    shape : int or sequence of ints
+        As in `expand`.
+
+    Returns
+    -------
+    tuple of ints
+
+    Examples
+    --------
     >>> sw.expand_shape((3, 1), (2, -1, 4))
     (2, 3, 4)
     """
@@ -284,6 +299,19 @@ def expand_shape(x_shape: ShapeLike, shape: ShapeLike) -> Shape:
 def tile_shape(x_shape: ShapeLike, reps: ShapeLike) -> Shape:
     """The shape of `tile(x, reps)`, or the error that it would raise.
 
+    Parameters
+    ----------
+    x_shape : int or sequence of ints
+        The shape of `x`.
+    reps : int or sequence of ints
+        As in `tile`.
+
+    Returns
+    -------
+    tuple of ints
+
+    Examples
+    --------
     >>> sw.tile_shape((2, 3), (4, 1, 2))
     (4, 2, 6)
     """
@@ -293,6 +321,19 @@ def tile_shape(x_shape: ShapeLike, reps: ShapeLike) -> Shape:
 def broadcast_shape(x_shape: ShapeLike, y_shape: ShapeLike, axis: SupportsIndex = -1) -> Shape:
     """The shape of `add(x, y, axis=axis)`, or the error that it would raise.
 
+    Parameters
+    ----------
+    x_shape, y_shape : int or sequence of ints
+        The shapes of the operands.
+    axis : int
+        As in `add`.
+
+    Returns
+    -------
+    tuple of ints
+
+    Examples
+    --------
     >>> sw.broadcast_shape((8, 3, 4, 4), (3,), axis=1)
     (8, 3, 4, 4)
     """
