@@ -24,6 +24,16 @@ def test_what_numpy_takes_for_one_object():
     assert sw.tile(None, 2).tolist() == [None, None]
 
 
+@pytest.mark.parametrize("item", [{1: 2}, {1, 2}, iter([1])], ids=["dict", "set", "iterator"])
+def test_a_container_can_be_stored_as_one_object(item):
+    filled, put = np.zeros(2, object), np.zeros(2, object)
+    sw.copyto(filled, item)
+    sw.put_along_axis(put, [0, 1], item, 0)
+    assert all(each is item for each in (*filled, *put, *sw.ascontiguousarray(item, object)))
+    with pytest.raises(TypeError, match=r"list\(x\)"):
+        sw.copyto(np.zeros(2), item, "unsafe")
+
+
 def test_sparse_arrays():
     sparse = pytest.importorskip("scipy.sparse")
     for kind in (sparse.csr_array, sparse.coo_matrix, sparse.dok_array, sparse.lil_array):

@@ -126,8 +126,24 @@ cdef object expand_to(cnp.ndarray x, tuple shape, out):
 
 
 def expand(x, shape, *, out=None):
-    """Broadcasts `x` to `shape`, into memory of its own. A size of -1 keeps an existing axis.
+    """Broadcasts `x` to `shape`, into memory of its own.
 
+    Parameters
+    ----------
+    x : array_like
+    shape : int or sequence of ints
+        Lines up with the shape of `x` from the right. An existing axis takes its own size, or -1
+        for the same. A new axis, or one of size 1, takes any size from 0 up.
+    out : ndarray, optional
+        Receives the result, and has its shape and dtype. It may overlap `x`.
+
+    Returns
+    -------
+    ndarray
+        Of the dtype of `x`. Unlike `np.broadcast_to`, it is writable and never a view.
+
+    Examples
+    --------
     >>> sw.expand([[1], [2]], (-1, 3))
     array([[1, 1, 1],
            [2, 2, 2]])
@@ -138,6 +154,20 @@ def expand(x, shape, *, out=None):
 def expand_as(x, other, *, out=None):
     """Broadcasts `x` to the shape of `other`, whose values are not read.
 
+    Parameters
+    ----------
+    x, out
+        As in `expand`.
+    other : array_like
+        Anything that has a shape.
+
+    Returns
+    -------
+    ndarray
+        Of the shape of `other` and the dtype of `x`.
+
+    Examples
+    --------
     >>> sw.expand_as([1, 2], np.empty((2, 2)))
     array([[1, 2],
            [1, 2]])
@@ -150,6 +180,22 @@ def expand_as(x, other, *, out=None):
 def tile(A, reps, *, out=None):
     """Repeats the whole of `A`, `reps` times along each axis.
 
+    Parameters
+    ----------
+    A : array_like
+    reps : int or sequence of ints
+        The number of copies along each axis, from 0 up. The shorter of `reps` and the shape of `A`
+        is padded with 1 on the left.
+    out : ndarray, optional
+        Receives the result, and has its shape and dtype. It may overlap `A`.
+
+    Returns
+    -------
+    ndarray
+        Of the dtype of `A`, and never a view.
+
+    Examples
+    --------
     >>> sw.tile([1, 2], (2, 2))
     array([[1, 2, 1, 2],
            [1, 2, 1, 2]])
@@ -171,8 +217,23 @@ def tile(A, reps, *, out=None):
 
 
 def ascontiguousarray(a, dtype=None, *, like=None):
-    """A C-contiguous array of at least one axis: `a` itself if it is one, of `dtype`.
+    """`a` as a C-contiguous array, copied only if need be.
 
+    Parameters
+    ----------
+    a : array_like
+    dtype : dtype, optional
+        The dtype to convert to. The default is that of `a`.
+    like
+        NumPy's argument, accepted at its default only.
+
+    Returns
+    -------
+    ndarray
+        With at least one axis. It is `a` itself if there is nothing to do.
+
+    Examples
+    --------
     >>> sw.ascontiguousarray(np.arange(4).reshape(2, 2).T, np.float32)
     array([[0., 2.],
            [1., 3.]], dtype=float32)
@@ -211,6 +272,19 @@ cdef cnp.ndarray scalar_for(cnp.ndarray dst, value, casting, cnp.NPY_CASTING rul
 def copyto(dst, src, casting="same_kind", where=True):
     """Copies `src`, broadcast and converted, into `dst`.
 
+    Parameters
+    ----------
+    dst : ndarray
+        The array to fill. It is left untouched if `src` does not fit or cannot be converted.
+    src : array_like
+        It may overlap `dst`.
+    casting : {"no", "equiv", "safe", "same_kind", "unsafe"}
+        Which conversions are allowed, as in NumPy.
+    where
+        NumPy's argument, accepted at its default only.
+
+    Examples
+    --------
     >>> dst = np.zeros((2, 2))
     >>> sw.copyto(dst, [1, 2])
     >>> dst
@@ -223,8 +297,10 @@ def copyto(dst, src, casting="same_kind", where=True):
     PyArray_CastingConverter(casting, &rule)
     if type(src) in (int, float, complex):
         source = scalar_for(target, src, casting, rule)
+    elif cnp.PyArray_CheckExact(src) or PyArray_IsAnyScalar(src) or _inputs.is_sequence(src):
+        source = as_array(src)  # in its own dtype, which `casting` is to judge
     else:
-        source = as_array(src)
+        source = as_array(src, False, target.descr)
     if not can_cast(source.descr, target.descr, rule):
         raise TypeError(
             f"Cannot cast array data from {source.dtype!r} to {target.dtype!r} according to the "

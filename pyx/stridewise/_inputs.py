@@ -76,7 +76,7 @@ def require_plain_rows(rows: Any, array: NDArray[Any]) -> None:
 
 
 def to_array(value: Any, is_number: bool, dtype: Any) -> NDArray[Any]:
-    """`dtype` applies to sequences alone, which have none of their own."""
+    """`dtype` is the one that the values are bound for, if any. Sequences are read in it."""
     if is_sequence(value):
         array = np.asarray(value, dtype)
         if array.ndim > 1:
@@ -90,7 +90,9 @@ def to_array(value: Any, is_number: bool, dtype: Any) -> NDArray[Any]:
     if hasattr(value, "__dlpack__") and not getattr(value, "__array_ufunc__", None):
         return from_tensor(value)
     array = np.asarray(value)
-    if array.shape == () and array.item() is value and hasattr(kind, "__iter__"):
+    # A dict or a set is an ordinary item of an array of objects.
+    may_be_item = dtype is not None and dtype.kind == "O"
+    if not may_be_item and hasattr(kind, "__iter__") and not array.ndim and array.item() is value:
         raise TypeError(
             f"NumPy would take this {kind.__name__} for a single object. To use its items, pass "
             "list(x)."
