@@ -168,6 +168,7 @@ setup(
         [
             extension("_core", "_core.pyx", sorted(KERNELS.rglob("*.*"))),
             extension("shapes", "shapes.py", []),
+            extension("_switch", "_switch.pyx", []),
         ],
         build_dir=f"build/cython-{sysconfig.get_config_var('SOABI')}",
         include_path=["pyx"],
