@@ -237,6 +237,20 @@ def test_a_sort_gradient_on_many_threads():
     assert_same(everywhere(lambda: sw.argsort_grad(order, order), 5), np.arange(200_000))
 
 
+def test_the_deepest_call_fits_a_small_stack():
+    """Byte-swapped weights are converted by an executor that runs inside ours."""
+    x, found = np.arange(70_000) % 5, []
+    weights = np.ones(2 * x.size, ">f2")[::2]
+    previous = threading.stack_size(256 << 10)
+    try:
+        thread = threading.Thread(target=lambda: found.extend(sw.bincount(x, weights)))
+        thread.start()
+    finally:
+        threading.stack_size(previous)
+    thread.join()
+    assert found == [14_000] * 5
+
+
 def test_cells_longer_than_a_batch():
     a = np.arange(3 * 70_001, dtype="f4").reshape(3, -1)
     assert_same(everywhere(lambda: sw.take(a, [2, 0, 2], 0)), a[[2, 0, 2]])

@@ -10,6 +10,8 @@ from stridewise.shapes import Shape, ShapeError
 
 Array = NDArray[Any]
 
+CORRUPTS_STRINGS = np.lib.NumpyVersion(np.__version__) < "2.2.6"
+
 
 def out_of_bounds(indices: Array, axis: int, length: int, from_end: bool) -> IndexError:
     """The error for the first bad index."""
@@ -71,12 +73,12 @@ def take_along_axis(a: Array, indices: Array, axis: int) -> Array:
 
 def put_along_axis(a: Array, indices: Array, values: Array, axis: int | None) -> None:
     places = indices.astype(np.intp) if axis is None else flat_positions(a.shape, indices, axis)
-    # `put` goes through the places in C order, so the last one wins.
-    # The copy that it would make of a view corrupts long strings too.
-    dense = np.ascontiguousarray(a)
-    dense.put(places, np.broadcast_to(values, places.shape))
-    if dense is not a:
-        np.copyto(a, dense.reshape(a.shape))
+    # `put` goes through the places in C order, so the last one wins. In old NumPy it too corrupts
+    # long strings, which therefore pass through objects.
+    target = a.astype(object) if a.dtype.kind == "T" and CORRUPTS_STRINGS else a
+    target.put(places, np.broadcast_to(values.astype(target.dtype, copy=False), places.shape))
+    if target is not a:
+        np.copyto(a, target.astype(a.dtype))
 
 
 def add_at(a: Array, indices: Array, values: Any, axis: int) -> None:

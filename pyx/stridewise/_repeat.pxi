@@ -125,17 +125,16 @@ def repeat(a, repeats, axis=None, *, out=None):
     return deliver(result, out)
 
 
-cdef int sum_each(cnp.ndarray result, cnp.ndarray grad, Repeats repeats) except -1:
-    cdef sw_type kind = sw_sum_type(type_of(grad.descr))
+cdef int sum_each(cnp.ndarray result, cnp.ndarray grad, Repeats repeats, sw_type kind) except -1:
     cdef cnp.dtype dtype = DTYPES[<int>kind]
     cdef cnp.ndarray sums = result
     if not same_dtype(dtype, result.descr):
         sums = new_shaped(dtype, repeats.x_shape)
-    grad = dense(grad, dtype)
+    cdef cnp.ndarray terms = dense(grad, dtype)
     cdef Py_ssize_t rows, inner
     rows, inner = repeats.around_axis(grad)
     cdef PyThreadState *state = release_gil(cnp.PyArray_SIZE(grad))
-    status = sw_sum_copies(cnp.PyArray_BYTES(sums), cnp.PyArray_BYTES(grad), kind, rows, inner,
+    status = sw_sum_copies(cnp.PyArray_BYTES(sums), cnp.PyArray_BYTES(terms), kind, rows, inner,
                            &repeats.tallied)
     retake_gil(state)
     check(status)
@@ -143,7 +142,11 @@ cdef int sum_each(cnp.ndarray result, cnp.ndarray grad, Repeats repeats) except 
     if sums is not result:
         describe(&to, result)
         describe(&source, sums)
+        take_float_flags()
         copy_views(&to, &source)
+        # The rounding of a float32 sum can push a total that fits 16 bits over the edge.
+        if take_float_flags() & FE_OVERFLOW and kind == SW_F32:
+            return sum_each(result, grad, repeats, SW_F64)
     return 0
 
 
@@ -169,5 +172,5 @@ def repeat_grad(grad, x_shape, repeats, axis=None):
         how.describe(&large, &small, g, dx)
         sum_copies(&small, &large)
     else:
-        sum_each(dx, g, how)
+        sum_each(dx, g, how, sw_sum_type(type_of(g.descr)))
     return result
