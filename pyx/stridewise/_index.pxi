@@ -1,10 +1,8 @@
-# Moving items by index, and the gradients of the sorts.
+# Moving items by index.
 
 from stridewise import _indexing
 
-__all__ += [
-    "add_at", "argsort_grad", "bincount", "put_along_axis", "take", "take_along_axis", "top_k_grad"
-]
+__all__ += ["add_at", "put_along_axis", "take", "take_along_axis"]
 
 cdef extern from "stridewise/api.h" nogil:
     enum: SW_ALL_AXES
@@ -32,16 +30,9 @@ cdef extern from "numpy/arrayobject.h":
 ctypedef sw_status (*IndexKernel)(const sw_indexing *indexing) noexcept nogil
 
 cdef enum:
-    # Values this rare leave most huge pages untouched, and the system's zeros then cost nothing.
-    BYTES_PER_RARE_VALUE = 4 << 20
-    # `bincount` samples so many items, if it has enough for that to cost little.
-    SAMPLED_ITEMS = 256
-    LEAST_GUESSED_ITEMS = 16384
-    # With fewer items for each bin, the spare bins cost more than the guess saves.
-    LEAST_ITEMS_PER_GUESSED_BIN = 32
+    # The largest view that `take` copies along an axis, which bounds its scratch.
+    MOST_COPIED_BYTES = 4 << 20
 
-# The size in bytes of more bins than this would overflow.
-cdef Py_ssize_t MOST_BINS = sys.maxsize // sizeof(int64_t)
 cdef object RAISE = "raise"
 
 
@@ -135,12 +126,17 @@ cdef int run_indexed(IndexKernel kernel, sw_indexing *indexing, cnp.ndarray indi
     return check(status)
 
 
-cdef inline cnp.ndarray ready_to_flatten(cnp.ndarray array, int axis, cnp.ndarray indices):
-    """Finding an item of a flattened view takes divisions, so many indices repay a dense copy."""
-    if axis != SW_ALL_AXES or array.ndim < 2 or not is_plain_data(array.descr):
+cdef inline cnp.ndarray ready_to_take(cnp.ndarray array, int axis, cnp.ndarray indices):
+    """A view is slower to take from: its slices are not dense, and finding an item in it once it is
+    flattened takes divisions. So enough indices repay a dense copy."""
+    if cnp.PyArray_IS_C_CONTIGUOUS(array) or array.ndim < 2 or not is_plain_data(array.descr):
         return array
-    cdef bint is_small = cnp.PyArray_NBYTES(array) // sizeof(int64_t) <= cnp.PyArray_SIZE(indices)
-    return flat(array) if is_small else array
+    cdef Py_ssize_t size = cnp.PyArray_NBYTES(array), count = cnp.PyArray_SIZE(indices)
+    cdef bint repays = (
+        size // sizeof(int64_t) <= count if axis == SW_ALL_AXES
+        else size <= MOST_COPIED_BYTES and count // LEAST_REUSE >= array.shape[axis]
+    )
+    return dense_copy(array, array.descr) if repays else array
 
 
 def take(a, indices, axis=None, out=None, mode="raise"):
@@ -187,7 +183,7 @@ def take(a, indices, axis=None, out=None, mode="raise"):
     cdef Py_ssize_t sizes[SW_MAX_RANK]
     cdef int rank = shape_across(sizes, x, along, positions)
     cdef cnp.ndarray result = checked_out(out, sizes, rank)
-    x = ready_to_flatten(x, along, positions)
+    x = ready_to_take(x, along, positions)
     cdef sw_indexing indexing
     describe_indexing(&indexing, x, along, positions, False, rule)
 
@@ -328,7 +324,7 @@ def add_at(a, indices, values, axis=0):
     a : ndarray
         The array to change. It is left untouched if an index is out of range.
     indices : array_like of integers
-        Positions along `axis`, in any shape. Negative ones count from the end.
+        Positions along `axis`, in any shape, but not as a tuple. Negative ones count from the end.
     values : array_like
         Broadcast to the shape of `take(a, indices, axis)`.
     axis : int
@@ -341,6 +337,11 @@ def add_at(a, indices, values, axis=0):
     >>> a
     array([2., 0., 5.])
     """
+    if isinstance(indices, tuple):
+        raise TypeError(
+            "np.add.at reads a tuple as one index for each axis, but add_at indexes one axis. Pass "
+            "a list or an array, or use np.ravel_multi_index on a flat view."
+        )
     cdef cnp.ndarray array = as_writable(a, "a"), positions = as_indices(indices, False, IndexError)
     cdef int along = shapes.axis_index(axis, array.ndim)
     cdef Py_ssize_t sizes[SW_MAX_RANK]
@@ -369,156 +370,6 @@ def add_at(a, indices, values, axis=0):
     report_float_flags("add", raised)
 
 
-cdef Py_ssize_t count_bins(cnp.ndarray numbers) except -1:
-    cdef sw_array view
-    describe(&view, numbers)
-    cdef int64_t bounds[2]
-    cdef PyThreadState *state = release_gil(sw_items(&view))
-    sw_index_bounds(bounds, &view)
-    retake_gil(state)
-    if bounds[0] < 0 and view.type != SW_U64:
-        raise ValueError("'x' must have no negative elements")
-    if bounds[0] < 0 or bounds[1] >= MOST_BINS:
-        raise MemoryError(f"cannot allocate a bin for every number up to {numbers.max()}")
-    return bounds[1] + 1
-
-
-cdef cnp.ndarray fill_bins(Py_ssize_t length, cnp.ndarray numbers, cnp.ndarray weights):
-    """None if some number has no bin."""
-    cdef sw_type kind = SW_I64 if weights is None else SW_F64
-    cdef cnp.ndarray result = new_array(<cnp.dtype>DTYPES[<int>kind], &length, 1)
-    cdef sw_array bins, indices, items
-    describe(&bins, result)
-    describe(&indices, numbers)
-    cdef sw_array *given = NULL
-    if weights is not None:
-        describe(&items, weights)
-        given = &items
-    cdef PyThreadState *state = release_gil(numbers.shape[0] + length)
-    status = sw_bincount(&bins, &indices, given)
-    retake_gil(state)
-    if status == SW_BAD_INDEX:
-        return None
-    check(status)
-    return result
-
-
-cdef cnp.ndarray count_in_one_pass(cnp.ndarray numbers, Py_ssize_t least):
-    """Guesses from a sample how many bins are enough, which saves the pass that finds the largest
-    number. None if that would not pay, or the guess was too low."""
-    cdef Py_ssize_t count = numbers.shape[0], length = 256
-    if count < LEAST_GUESSED_ITEMS:
-        return None
-    if numbers.descr.itemsize > 1:
-        length = count_bins(numbers[::-(count // SAMPLED_ITEMS)])
-        length += length // 4 + 16
-    length = max(length, least)
-    if length > count // LEAST_ITEMS_PER_GUESSED_BIN:
-        return None
-    cdef cnp.ndarray bins = fill_bins(length, numbers, None)
-    if bins is None:
-        return None
-    cdef const int64_t *counts = <int64_t *>cnp.PyArray_DATA(bins)
-    while length > least and not counts[length - 1]:
-        length -= 1
-    return dense_copy(bins[:length], bins.descr)
-
-
-def bincount(x, /, weights=None, minlength=0):
-    """Counts how often each number from 0 up occurs, or sums the weights that go with it.
-
-    Parameters
-    ----------
-    x : array_like of integers or bools
-        One axis of numbers that are not negative.
-    weights : array_like, optional
-        One for each item of `x`.
-    minlength : int
-        The result has at least this many bins.
-
-    Returns
-    -------
-    ndarray
-        A bin for each number up to the largest: int64 counts, or float64 sums of weights.
-
-    Examples
-    --------
-    >>> sw.bincount([2, 0, 2])
-    array([1, 0, 2])
-    >>> sw.bincount([2, 0, 2], weights=[0.5, 1.0, 2.0], minlength=4)
-    array([1. , 0. , 2.5, 0. ])
-    """
-    cdef cnp.ndarray numbers = as_indices(x, True), amounts = None
-    if numbers.ndim != 1:
-        raise ValueError(f"'x' must have one axis, not {numbers.ndim}")
-    if weights is not None:
-        amounts = as_array(weights)
-        if not is_numeric(amounts.descr):
-            raise TypeError(f"weights of dtype {amounts.dtype} cannot be cast to float64 safely")
-        if not has_shape(amounts, <Py_ssize_t *>numbers.shape, 1):
-            shapes.require_shape("weights", shape_of(amounts), shape_of(numbers))
-    least = index(minlength)
-    if least < 0:
-        raise ValueError("'minlength' must not be negative")
-    if least > MOST_BINS:
-        raise MemoryError(f"cannot allocate {least} bins")
-    if not numbers.shape[0]:
-        return np.zeros(least, np.intp)  # NumPy too gives integers here, whatever the weights
-    cdef cnp.ndarray result = count_in_one_pass(numbers, least) if amounts is None else None
-    if result is None:
-        result = fill_bins(max(least, count_bins(numbers)), numbers, amounts)
-    if result is None:
-        raise IndexError("'x' was changed during the call")
-    return result
-
-
-cdef cnp.ndarray scatter_gradient(cnp.ndarray grad, indices, tuple x_shape, axis):
-    cdef cnp.ndarray positions = as_indices(indices)
-    if not has_shape(grad, <Py_ssize_t *>positions.shape, positions.ndim):
-        shapes.require_shape("grad", shape_of(grad), shape_of(positions))
-    cdef Py_ssize_t sizes[SW_MAX_RANK]
-    cdef int rank = unpack_shape(sizes, x_shape)
-    cdef Py_ssize_t most_rare = checked_bytes(grad.descr, sizes, rank) // BYTES_PER_RARE_VALUE
-    cdef bint has_kernel = is_plain_data(grad.descr)
-    cdef bint is_cleared = not has_kernel or cnp.PyArray_SIZE(grad) <= most_rare
-    cdef cnp.ndarray result = (
-        np.zeros(x_shape, grad.descr) if is_cleared else new_array(grad.descr, sizes, rank)
-    )
-    cdef cnp.ndarray dx = result
-    if axis is None or not (dx.ndim or grad.ndim):
-        dx, grad, positions = flat(dx), flat(grad), flat(positions)
-    cdef int along = 0 if axis is None else shapes.axis_index(axis, dx.ndim)
-    if not has_shape(grad, <Py_ssize_t *>dx.shape, dx.ndim):
-        shapes.require_first_items(shape_of(grad), shape_of(dx), along)
-    cdef sw_indexing indexing
-    describe_indexing(&indexing, dx, along, positions, True, SW_INDEX_STRICT)
-    if has_kernel:
-        run_indexed(sw_scatter if is_cleared else sw_scatter_into_zeros, &indexing, positions,
-                    along, grad, cnp.PyArray_SIZE(grad if is_cleared else dx))
-    elif cnp.PyArray_SIZE(grad):
-        require_valid(&indexing, positions, along)
-        _indexing.put_along_axis(dx, positions, grad, along)
-    return result
-
-
-def argsort_grad(grad, indices, axis=-1):
-    """The gradient of the sorted values: `dx[indices[j]] = grad[j]` along `axis`.
-
-    >>> sw.argsort_grad([1.0, 2.0, 3.0], sw.argsort([30.0, 10.0, 20.0]))
-    array([3., 1., 2.])
-    """
-    cdef cnp.ndarray g = as_array(grad)
-    shape = (cnp.PyArray_SIZE(g),) if axis is None else shape_of(g)
-    return scatter_gradient(g, indices, shape, axis)
-
-
-def top_k_grad(grad, indices, x_shape, axis=-1):
-    """The gradient of the values of `top_k`: `grad` where `indices` point, and zero elsewhere.
-
-    >>> sw.top_k_grad([1.0, 2.0], [2, 0], (3,))
-    array([2., 0., 1.])
-    """
-    return scatter_gradient(as_array(grad), indices, shapes.as_shape(x_shape), axis)
-
-
+include "_bincount.pxi"
+include "_sort_gradients.pxi"
 include "_scan.pxi"

@@ -98,8 +98,22 @@ cdef int repeat_each(cnp.ndarray result, cnp.ndarray x, Repeats repeats) except 
 def repeat(a, repeats, axis=None, *, out=None):
     """Repeats each item along `axis`, by one count or by a count of its own.
 
-    With `axis=None` the input is flattened.
+    Parameters
+    ----------
+    a : array_like
+    repeats : int or array_like of integers
+        One count for all items, or one for each item along `axis`.
+    axis : int, optional
+        By default `a` is flattened.
+    out : ndarray, optional
+        Receives the result.
 
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
     >>> sw.repeat([[1, 2], [3, 4]], [2, 1], axis=1)
     array([[1, 1, 2],
            [3, 3, 4]])
@@ -153,6 +167,22 @@ cdef int sum_each(cnp.ndarray result, cnp.ndarray grad, Repeats repeats, sw_type
 def repeat_grad(grad, x_shape, repeats, axis=None):
     """The gradient of `repeat(x, repeats, axis)`: each item's copies, summed.
 
+    Parameters
+    ----------
+    grad : array_like
+        The gradient of the forward result.
+    x_shape : int or sequence of ints
+        The shape of the forward input.
+    repeats, axis
+        As in the forward call.
+
+    Returns
+    -------
+    ndarray
+        An array of `x_shape`, with the dtype of `grad`.
+
+    Examples
+    --------
     >>> sw.repeat_grad([1.0, 2.0, 4.0], (2,), [2, 1])
     array([3., 4.])
     """

@@ -23,11 +23,13 @@ enum {
     /* Blocks are this large at least, so that adding up their totals on one thread is quick. */
     BLOCK_ITEMS = 8192,
     LEAST_BLOCK_ROWS = 256,
-    /* Two passes take about this share of the time of one, in percent. */
+    /* Two passes take about this share of the time of one, in percent. If the input is strided,
+     * most of a pass goes to collecting it. */
     TWO_PASS_PERCENT = 140,
+    STRIDED_TWO_PASS_PERCENT = 200,
 };
 
-static const double NANOSECONDS_PER_BYTE = 0.03, NANOSECONDS_PER_ROW = 1;
+static const double NANOSECONDS_PER_BYTE = 0.05, NANOSECONDS_PER_ROW = 1;
 
 typedef struct {
     const sw_array *array[2];
@@ -222,12 +224,16 @@ static void cut_strips(scan_job *job, int team) {
     sw_tiling_cut(&job->strips, 1, run, is_one_tile ? TILE_ITEMS / (run * job->length) : 1);
 }
 
+static bool has_dense_rows(const scan_job *job, int operand) {
+    const sw_axis *cols = &job->strips.plan.axis[0];
+    const ptrdiff_t stride = cols->size > 1 ? cols->stride[operand] : job->pitch[operand];
+    return stride == job->array[operand]->width;
+}
+
 static bool is_direct(const scan_job *job, int operand) {
     const sw_array *array = job->array[operand];
-    const sw_axis *cols = &job->strips.plan.axis[0];
     const bool is_same = array->type == job->type || (array->type == SW_U64 && job->type == SW_I64);
-    return is_same && !array->swapped &&
-           (cols->size > 1 ? cols->stride[operand] : job->pitch[operand]) == job->width;
+    return is_same && !array->swapped && has_dense_rows(job, operand);
 }
 
 static bool can_stream(const scan_job *job) {
@@ -264,7 +270,10 @@ sw_status sw_scan_axis(const sw_array *out, const sw_array *in, int axis, sw_typ
     const ptrdiff_t strips = job.strips.count, run = job.strips.run;
     /* In the time that whole strips take, the team could have done this many. */
     const ptrdiff_t capacity = sw_round_up(strips, team);
-    const bool shares = job.blocks > 1 && capacity * 100 > strips * TWO_PASS_PERCENT;
+    const bool shares =
+        job.blocks > 1 &&
+        capacity * 100 >
+            strips * (has_dense_rows(&job, IN) ? TWO_PASS_PERCENT : STRIDED_TWO_PASS_PERCENT);
     const bool has_buffers = !job.is_direct[IN] || !job.is_direct[OUT];
     job.buffer_bytes =
         has_buffers ? sw_round_up(sw_min(items, TILE_ITEMS) * job.width, SW_LINE_BYTES) : 0;

@@ -112,7 +112,7 @@ SW_INLINE LANES OWN(sum_lanes)(LANES v) {
 
 /* Sums a group of `items`, or fewer at the end of a column, and returns the total after it. */
 SW_INLINE PAIR OWN(run_group)(char *dst, const char *src, ptrdiff_t items, PAIR total, PAIR offset,
-                              bool writes, bool stream) {
+                              bool stream) {
     /* For each level, the last sum of the latest lower half of that many vectors. */
     LANES lower[GROUP_LEVELS + 1];
     SW_UNROLL
@@ -126,9 +126,8 @@ SW_INLINE PAIR OWN(run_group)(char *dst, const char *src, ptrdiff_t items, PAIR 
             if (v >> level & 1) local += lower[level];
             else if (level == __builtin_ctz(~v)) lower[level] = OWN(spread_last)(local);
         }
-        if (writes)
-            OWN(store)(dst + v * SW_VECTOR_BYTES, count,
-                       OWN(apply)(offset, OWN(apply)(total, local)), stream);
+        OWN(store)(dst + v * SW_VECTOR_BYTES, count, OWN(apply)(offset, OWN(apply)(total, local)),
+                   stream);
     }
     return OWN(extend)(total, lower[GROUP_LEVELS]);
 }
@@ -138,43 +137,58 @@ SW_INLINE PAIR OWN(spread_total)(const char *total) {
     return (PAIR){(LANES)sw_splat(total, WIDTH), (LANES)sw_splat(total + WIDTH, WIDTH)};
 }
 
-/* Integers may be added in any order, so their total needs no prefix sums. */
-SW_INLINE void OWN(total_exactly)(const sw_scan_tile *tile) {
-    ITEM total[2] = {0}, item;
-    if (!tile->starts) memcpy(total, tile->total, sizeof total);
-    for (ptrdiff_t i = 0; i < tile->rows; i++) {
-        memcpy(&item, tile->src.data + i * WIDTH, sizeof item);
-        total[0] += item;
+/* The sums of neighbouring lanes of `a` and `b` laid end to end. */
+SW_INLINE LANES OWN(add_neighbours)(LANES a, LANES b) {
+    const MASKS even = (MASKS)sw_iota(WIDTH) * 2;
+    return SW_PERMUTE(a, b, even) + SW_PERMUTE(a, b, even + 1);
+}
+
+/* The total of a tile of whole groups. The last of Sklansky's sums is a tree in which neighbours
+ * are added first, and this makes the same additions without the other sums. */
+static void OWN(total_along)(const sw_scan_tile *tile) {
+    PAIR total = OWN(spread_total)(tile->starts ? NULL : tile->total);
+    for (ptrdiff_t offset = 0; offset < tile->rows * WIDTH; offset += GROUP_BYTES) {
+        sw_prefetch_range(tile->src.data, offset + SW_PREFETCH_BYTES, GROUP_BYTES);
+        LANES sums[GROUP_VECTORS];
+        SW_UNROLL
+        for (int v = 0; v < GROUP_VECTORS; v++)
+            sums[v] = (LANES)sw_load(tile->src.data + offset + v * SW_VECTOR_BYTES);
+        SW_UNROLL
+        for (int level = 1; level <= GROUP_LEVELS; level++) {
+            SW_UNROLL
+            for (int v = 0; v < GROUP_VECTORS >> level; v++)
+                sums[v] = OWN(add_neighbours)(sums[2 * v], sums[2 * v + 1]);
+        }
+        const MASKS lane = (MASKS)sw_iota(WIDTH);
+        SW_UNROLL
+        for (int level = 0; level < __builtin_ctz(COUNT); level++)
+            sums[0] += SW_PERMUTE(sums[0], sums[0], lane ^ 1 << level);
+        total = OWN(extend)(total, sums[0]);
     }
-    memcpy(tile->total, total, sizeof total);
+    OWN(store_total)(tile->total, 0, 1, 1, total);
 }
 
 /* Runs along dense columns, one matrix each. */
-SW_INLINE void OWN(run_along)(sw_scan_tile tile, bool writes) {
+SW_INLINE void OWN(run_along)(sw_scan_tile tile) {
     enum { GROUP = GROUP_BYTES / WIDTH };
     const PAIR offset = OWN(spread_total)(tile.offset);
     const PAIR start = OWN(spread_total)(tile.starts ? NULL : tile.total);
     for (ptrdiff_t m = 0; m < tile.matrices; m++) {
         const char *src = tile.src.data + m * tile.src.matrix_pitch;
-        char *dst = writes ? tile.dst.data + m * tile.dst.matrix_pitch : NULL;
+        char *dst = tile.dst.data + m * tile.dst.matrix_pitch;
         PAIR total = start;
         ptrdiff_t left = tile.rows;
-        for (; left >= GROUP; left -= GROUP, src += GROUP_BYTES) {
+        for (; left >= GROUP; left -= GROUP, src += GROUP_BYTES, dst += GROUP_BYTES) {
             sw_prefetch_range(src, SW_PREFETCH_BYTES, GROUP_BYTES);
-            total = OWN(run_group)(dst, src, GROUP, total, offset, writes, tile.stream);
-            if (writes) dst += GROUP_BYTES;
+            total = OWN(run_group)(dst, src, GROUP, total, offset, tile.stream);
         }
         /* A ragged group ends the axis, so its total is of no use. */
-        if (writes) OWN(run_group)(dst, src, left, total, offset, true, false);
+        OWN(run_group)(dst, src, left, total, offset, false);
         if (tile.total) OWN(store_total)(tile.total, 0, 1, 1, total);
     }
 }
 
-SW_INLINE void OWN(run_as)(const sw_scan_tile *tile, bool writes) {
-    if (tile->is_along) {
-        OWN(run_along)(*tile, writes);
-        return;
-    }
+SW_INLINE void OWN(run_down)(const sw_scan_tile *tile, bool writes) {
     for (ptrdiff_t m = 0; m < tile->matrices; m++) {
         const char *src = tile->src.data + m * tile->src.matrix_pitch;
         char *dst = writes ? tile->dst.data + m * tile->dst.matrix_pitch : NULL;
@@ -186,9 +200,10 @@ SW_INLINE void OWN(run_as)(const sw_scan_tile *tile, bool writes) {
 }
 
 static void OWN(run)(const sw_scan_tile *tile) {
-    if (tile->dst.data) OWN(run_as)(tile, true);
-    else if (!ROUNDS && tile->is_along) OWN(total_exactly)(tile);
-    else OWN(run_as)(tile, false);
+    if (tile->is_along && tile->dst.data) OWN(run_along)(*tile);
+    else if (tile->is_along) OWN(total_along)(tile);
+    else if (tile->dst.data) OWN(run_down)(tile, true);
+    else OWN(run_down)(tile, false);
 }
 
 #undef TYPE
