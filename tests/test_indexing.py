@@ -107,6 +107,12 @@ def test_edges_are_as_in_numpy(call):
     assert_same(got, expected)
 
 
+@pytest.mark.parametrize("weights", [None, [0.5, 2, 4]])
+def test_a_few_numbers_among_millions_of_bins(weights):
+    x = np.uint32([2_000_000, 3, 2_000_000])
+    assert_same(sw.bincount(x, weights), np.bincount(x, weights))
+
+
 def test_any_bool_byte_is_one():
     flags = np.uint8([0, 2, 255] * 6000).view(bool)
     assert sw.bincount(flags).tolist() == [6000, 12000]

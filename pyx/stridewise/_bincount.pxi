@@ -30,7 +30,12 @@ cdef Py_ssize_t count_bins(cnp.ndarray numbers) except -1:
 cdef cnp.ndarray fill_bins(Py_ssize_t length, cnp.ndarray numbers, cnp.ndarray weights):
     """None if some number has no bin."""
     cdef sw_type kind = SW_I64 if weights is None else SW_F64
-    cdef cnp.ndarray result = new_array(<cnp.dtype>DTYPES[<int>kind], &length, 1)
+    cdef cnp.ndarray result
+    if numbers.shape[0] <= length * <Py_ssize_t>sizeof(int64_t) // BYTES_PER_RARE_VALUE:
+        result = np.zeros(length, DTYPES[<int>kind])
+        add_at(result, numbers.astype(np.intp), 1 if weights is None else weights)
+        return result
+    result = new_array(<cnp.dtype>DTYPES[<int>kind], &length, 1)
     cdef sw_array bins, indices, items
     describe(&bins, result)
     describe(&indices, numbers)

@@ -30,6 +30,8 @@ cdef extern from "numpy/arrayobject.h":
 ctypedef sw_status (*IndexKernel)(const sw_indexing *indexing) noexcept nogil
 
 cdef enum:
+    # Values this rare leave most huge pages untouched, and the system's zeros then cost nothing.
+    BYTES_PER_RARE_VALUE = 4 << 20
     # The largest view that `take` copies along an axis, which bounds its scratch.
     MOST_COPIED_BYTES = 4 << 20
 

@@ -2,10 +2,6 @@
 
 __all__ += ["argsort_grad", "top_k_grad"]
 
-cdef enum:
-    # Values this rare leave most huge pages untouched, and the system's zeros then cost nothing.
-    BYTES_PER_RARE_VALUE = 4 << 20
-
 
 cdef cnp.ndarray scatter_gradient(cnp.ndarray grad, indices, tuple x_shape, axis):
     cdef cnp.ndarray positions = as_indices(indices)
