@@ -316,6 +316,13 @@ def test_dtype_and_out_cast_as_in_numpy(source):
         assert_same(getattr(sw, name)(a, *rest, **options()), expected)
 
 
+@pytest.mark.parametrize("length", [341, 700, 2500])
+def test_an_outer_difference(isa, length):
+    rng = np.random.default_rng(0)
+    x, y = rng.random((9, 1, 3)), rng.random((length, 3))
+    assert_same(sw.subtract(x, y), x - y)
+
+
 def test_python_numbers_are_weak():
     assert sw.add(np.uint8([250]), 10).tolist() == [4]
     assert sw.multiply(np.float32([1]), 0.1).dtype == "f4"

@@ -69,6 +69,12 @@ def test_dtypes_and_axes_are_numpys(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
+def test_memory_order_is_numpys(name):
+    a = np.ones((4, 3, 5)).T
+    assert getattr(sw, name)(a, 0).strides == getattr(np, name)(a, 0).strides
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_empty_and_0d_arrays_are_numpys(name):
     for shape, axis in itertools.product([(), (0,), (0, 3), (3, 0), (0, 0)], [None, 0, -1]):
         assert_as_numpy(name, np.ones(shape, "f4"), axis)
@@ -177,6 +183,13 @@ def test_a_flat_position_counts_in_c_order(shape):
         for view in (a, a[::-1], a[..., ::-1]):
             assert sw.argmax(view) == np.argmax(view)
             assert sw.argmax(view, keepdims=True).shape == (1,) * a.ndim
+
+
+def test_a_broadcast_axis_is_not_walked():
+    a = np.broadcast_to(np.float32([[1], [3], [2]]), (3, 2**50))
+    assert sw.max(a) == 3 and sw.min(a, 1).tolist() == [1, 3, 2]
+    assert sw.argmax(a, 1).tolist() == [0, 0, 0]
+    assert sw.argmax(a[:, :5000]) == 5000
 
 
 @pytest.mark.parametrize("place", [0, 255, 256, 5000, 299_999])

@@ -33,7 +33,7 @@ cdef object extreme_position(a, axis, out, keepdims, bint largest):
     if (not suits_kernels(x, axis)
             or target is not None and not can_cast(target.descr, intp, cnp.NPY_SAFE_CASTING)):
         return reduce_in_numpy(np.argmax if largest else np.argmin, &how, x, axis, out, {})
-    target = reduction_target(&how, intp, target)
+    target = reduction_target(&how, intp, target, in_c_order=True)
     cdef PyThreadState *state = release_gil(sw_items(&how.source))
     status = sw_extreme_position(&how.results, &how.source, largest)
     retake_gil(state)

@@ -75,10 +75,15 @@ cdef inline cnp.ndarray reduction_out(const Reduction *how, out):
     return checked_out(out, how.kept.shape, how.kept.rank)
 
 
-cdef cnp.ndarray reduction_target(Reduction *how, cnp.dtype dtype, cnp.ndarray out):
+cdef cnp.ndarray reduction_target(Reduction *how, cnp.dtype dtype, cnp.ndarray out,
+                                  bint in_c_order=False):
     """The array that the kernel is to fill, which `how.results` then describes."""
-    cdef cnp.ndarray result = out
-    if not can_write(out, dtype, ANY_DTYPE, &how.source):
+    cdef cnp.ndarray result
+    if can_write(out, dtype, ANY_DTYPE, &how.source):
+        result = out
+    elif in_c_order:
+        result = new_array(dtype, how.kept.shape, how.kept.rank)
+    else:
         result = new_ordered(dtype, how.kept.shape, how.kept.rank, &how.kept, &how.kept)
     describe(&how.results, result)
     if how.keepdims:

@@ -9,6 +9,8 @@ static const double CONVERT_NANOSECONDS_PER_BYTE = 0.02;
 enum {
     /* No loop is so slow that fewer items deserve threads. */
     MOST_UNTILED_ITEMS = 4096,
+    /* How many rows a tile gets, in place of one long one, when an input repeats a pattern. */
+    PATTERN_ROWS = 4,
     /* A larger output has mostly left the last level of cache when it is written again. */
     MOST_CACHED_OUTPUT_BYTES = 16 << 20,
 };
@@ -77,6 +79,21 @@ SW_NOINLINE bool run_untiled(const sw_map_call *call, const sw_plan *plan) {
     return true;
 }
 
+/* An input such as x in x[:, None, :] - y repeats a few items all along each row. Spelling those
+ * out in its buffer takes nearly as long as the arithmetic. Tiles of shorter rows, and more of
+ * them, let several tiles use what one has spelt out. */
+static void shorten_rows_for_patterns(sw_tiling *tiling) {
+    const sw_axis *run_axis = &tiling->plan.axis[tiling->col_axes - 1], *row_axis = run_axis + 1;
+    if (tiling->col_axes == 1 || tiling->rows > 1 || row_axis->size < PATTERN_ROWS) return;
+    for (int o = 0; o < tiling->plan.operands; o++) {
+        if (run_axis->stride[o] || !row_axis->stride[o] || !tiling->plan.axis[0].stride[o])
+            continue;
+        const ptrdiff_t run = tiling->run / PATTERN_ROWS;
+        if (run) sw_tiling_cut(tiling, tiling->col_axes, run, PATTERN_ROWS);
+        return;
+    }
+}
+
 void sw_map(const sw_map_call *call) {
     map_job job;
     sw_staged *staged = &job.staged;
@@ -85,6 +102,7 @@ void sw_map(const sw_map_call *call) {
     if (!plan->items || run_untiled(call, plan)) return;
     const ptrdiff_t width = sw_width(call->operand[0].type);
     sw_tiling_fit(&staged->tiling, width, sw_staged_capacity(staged, 0));
+    shorten_rows_for_patterns(&staged->tiling);
     const double nanoseconds = sw_staged_prepare(staged, 0, SW_STAGE_IN);
 
     /* Two loops stay on small tiles, so that the second finds the inputs in cache. */

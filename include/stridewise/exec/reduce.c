@@ -15,6 +15,8 @@ enum {
     NUMBERS = 2,
     /* A call with fewer items is over before wider tiles could gain what cutting them costs. */
     LEAST_WIDENED_ITEMS = 32 << 10,
+    /* A row this long makes the work around it negligible, and is still too short for threads. */
+    LONG_ROW_BYTES = 128 << 10,
     /* The second pass gives a thread so many results at a time: whole cache lines of each field. */
     RESULTS_PER_CLAIM = 256,
 };
@@ -327,7 +329,7 @@ static bool reduce_one_row(const reduce_job *job) {
     const sw_array *in = call->operand[job->cut.leader].array;
     const bool is_row = plan->rank == 1 && !plan->axis[0].stride[SW_RESULTS] &&
                         (plan->axis[0].stride[job->cut.leader] == in->width || plan->items == 1);
-    if (!is_row || plan->items > job->cut.capacity || !job->cut.is_plain ||
+    if (!is_row || plan->items > job->cut.row_capacity || !job->cut.is_plain ||
         !is_native(in, reducer->item_type) ||
         !is_native(call->operand[SW_RESULTS].array, reducer->result_type))
         return false;
@@ -361,14 +363,16 @@ static sw_status run(reduce_job *job, const sw_reducer *reducer, int leader) {
     cut->stored_width = operand[leader].array->width;
     cut->capacity = sw_min(sw_staged_capacity(staged, FIRST_MAPPED),
                            sw_stage_capacity(reducer->item_type, reducer->item_type));
+    const bool is_in_place = cut->is_plain && is_native(operand[leader].array, reducer->item_type);
+    cut->row_capacity = is_in_place && reducer->takes_long_rows ? LONG_ROW_BYTES / cut->stored_width
+                                                                : cut->capacity;
     if (reduce_one_row(job)) return SW_OK;
 
     cut->result_capacity =
         sw_min(sw_most_long_states(reducer), sw_stage_capacity(out->type, reducer->result_type));
     sw_cut_reduction(cut, tiling);
     /* Items that need converting go through a buffer anyway, which makes one matrix of a stack. */
-    if (cut->mode == SW_STACKED && !is_native(operand[leader].array, reducer->item_type))
-        cut->mode = SW_DOWN_COLUMNS;
+    if (cut->mode == SW_STACKED && !is_in_place) cut->mode = SW_DOWN_COLUMNS;
     if (items >= LEAST_WIDENED_ITEMS && job->cut.is_plain &&
         sw_stage_is_direct(tiling, leader, operand[leader].array, reducer->item_type,
                            SW_STAGE_DENSE_IN))

@@ -53,7 +53,10 @@ void sw_order_reduced_axes(sw_plan *plan, int numbers) {
 
 /* The first `col_axes` axes are reduced, and all but the last of them have `cell` items. */
 static void cut_along_rows(sw_reduce_cut *cut, sw_tiling *tiling, int col_axes, ptrdiff_t cell) {
-    const ptrdiff_t run = sw_min(cut->capacity / cell, tiling->plan.axis[col_axes - 1].size);
+    const bool is_dense =
+        col_axes == 1 && tiling->plan.axis[0].stride[cut->leader] == cut->stored_width;
+    const ptrdiff_t run = sw_min(is_dense ? cut->row_capacity : cut->capacity / cell,
+                                 tiling->plan.axis[col_axes - 1].size);
     const bool is_whole = run == tiling->plan.axis[col_axes - 1].size;
     ptrdiff_t rows = is_whole ? sw_min(cut->capacity / (cell * run), SW_MOST_SHORT_STATES) : 1;
     /* A reducer takes short rows a vector of results at a time. */

@@ -33,6 +33,7 @@ typedef struct {
     const sw_reducer *reducer;
     int leader;                /* the operand whose memory order is followed */
     ptrdiff_t capacity;        /* the most items in a tile that goes through a buffer */
+    ptrdiff_t row_capacity;    /* the most in a dense row, which may need no buffer */
     ptrdiff_t result_capacity; /* the most results that a tile may have */
     ptrdiff_t stored_width;    /* of its items, before any conversion */
     bool is_plain;             /* the leader's own items are reduced, and no loop runs */

@@ -59,6 +59,8 @@ typedef struct {
     int tile_rows;
     /* A shorter row is quicker to transpose than to reduce across the lanes of a vector. */
     int least_row_items;
+    /* Whether rows of any length will do, and where they are split changes no result. */
+    bool takes_long_rows;
     bool needs_order; /* the items must be numbered in C order over the reduced axes */
     double nanoseconds_per_item;
 } sw_reducer;

@@ -13,8 +13,8 @@ enum {
     PREFIX_GROWTH = 4,
     LEAST_ITEMS_PER_BOOL_PREFIX = 8,
     LEAST_ITEMS_PER_FLOAT_PREFIX = 256,
-    /* A smaller array is over in the time that looking at a prefix takes. */
-    LEAST_SHORTENED_BYTES = 64 << 10,
+    /* A search of fewer items is over in the time that planning a shorter one takes. */
+    LEAST_SHORTENED_ITEMS = 2048,
 
     /* An array that is not in C order is narrowed down to one slab of its first axis at a time. The
      * slabs are single steps along that axis if there are few enough, and otherwise this many. */
@@ -113,25 +113,31 @@ typedef struct {
     sw_array out, in;
 } search;
 
-static sw_status start_search(search *s, const sw_array *out, const sw_array *in, bool largest) {
-    s->out = *out;
-    if (sw_items(out) == 1) {
-        s->out.rank = 0;
-        flatten(&s->in, in);
-    } else {
-        s->in = *in;
+/* If `keeps_places`, the items that are left have the flat positions that they had. */
+static sw_status start_search(search *s, const sw_array *out, const sw_array *in, bool largest,
+                              bool keeps_places) {
+    const bool has_one_result = sw_items(out) == 1;
+    sw_array distinct;
+    sw_array *const items = has_one_result ? &distinct : &s->in;
+    sw_view_like(&s->out, out, out->data);
+    sw_view_like(items, in, in->data);
+    for (int a = 0; a < in->rank; a++) {
+        /* Along an axis that repeats one item, the first wins. */
+        const bool repeats =
+            !in->strides[a] && out->shape[a] == 1 && !(keeps_places && has_one_result);
+        sw_append_axis(items, repeats ? 1 : in->shape[a], in->strides[a]);
+        if (!has_one_result) sw_append_axis(&s->out, out->shape[a], out->strides[a]);
     }
+    if (has_one_result) flatten(&s->in, &distinct);
     return drop_needless_items(&s->in, &s->out, largest);
 }
 
-static bool is_large(const sw_array *in) {
-    return sw_items(in) >= LEAST_SHORTENED_BYTES / in->width;
-}
+static bool is_large(const sw_array *in) { return sw_items(in) >= LEAST_SHORTENED_ITEMS; }
 
 sw_status sw_extreme_value(const sw_array *out, const sw_array *in, bool largest) {
     search s;
     if (is_large(in)) {
-        const sw_status status = start_search(&s, out, in, largest);
+        const sw_status status = start_search(&s, out, in, largest, false);
         if (status) return status;
         out = &s.out;
         in = &s.in;
@@ -179,8 +185,10 @@ static sw_status narrow(sw_array *in, bool largest, int64_t *skipped) {
 sw_status sw_extreme_position(const sw_array *out, const sw_array *in, bool largest) {
     if (!is_large(in)) return reduce_to(out, in, largest, FIRST_POSITION);
     search s;
-    sw_status status = start_search(&s, out, in, largest);
-    if (status || s.out.rank) return status ?: reduce_to(&s.out, &s.in, largest, FIRST_POSITION);
+    sw_status status = start_search(&s, out, in, largest, true);
+    if (status) return status;
+    if (s.out.rank || is_in_c_order(&s.in))
+        return reduce_to(&s.out, &s.in, largest, FIRST_POSITION);
 
     int64_t skipped = 0, position;
     while (!status && !is_in_c_order(&s.in) && sw_items(&s.in) > MOST_UNNARROWED_ITEMS)

@@ -13,6 +13,8 @@ enum {
     TREE_VECTORS = 4,
     /* Rows are numbered in lanes as narrow as a byte. */
     MOST_NUMBERED_ROWS = 256,
+    /* So much of a row is quick to search, and repays reducing across the lanes of a vector. */
+    SEARCHED_BYTES = 4096,
 };
 
 /* Threads share the flag, so it is written only when that changes it. */

@@ -79,6 +79,11 @@ SW_INLINE u8v OWN(load_last)(const char *row, ptrdiff_t cols, u8v flip, u8v *wor
 SW_INLINE u8v OWN(largest_in_row)(const char *row, ptrdiff_t cols, u8v flip, u8v *words) {
     u8v best = OWN(load_last)(row, cols, flip, words);
     const char *const end = row + cols * ITEM_BYTES;
+    /* Loads that straddle cache lines take twice as long. Reading some items twice does no harm. */
+    if (end - row >= SW_LEAST_ALIGNED_BYTES) {
+        best = OWN(larger)(OWN(load)(row, LANE_COUNT, (u8v){0}, flip, words), best);
+        row += (ptrdiff_t)(-(uintptr_t)row % VECTOR_STEP) & -ITEM_BYTES;
+    }
     for (; end - row >= TREE_VECTORS * VECTOR_STEP; row += TREE_VECTORS * VECTOR_STEP) {
         best = OWN(larger)(OWN(tree)(row, VECTOR_STEP, LANE_COUNT, flip, words), best);
         sw_prefetch_range(row, SW_PREFETCH_BYTES, TREE_VECTORS * VECTOR_STEP);
@@ -205,6 +210,7 @@ static const sw_extreme_reducers OWN(reducers) = {
                                  : ITEM_BYTES < 4  ? 12
                                  : ITEM_BYTES == 4 ? 6
                                                    : 4,
+              .takes_long_rows = true,
               .nanoseconds_per_item = NANOSECONDS_PER_BYTE * LANE_BYTES},
     .position = {.item_type = TYPE,
                  .result_type = SW_I64,
@@ -219,6 +225,7 @@ static const sw_extreme_reducers OWN(reducers) = {
                                     : ITEM_BYTES < 4  ? 24
                                     : ITEM_BYTES == 4 ? 9
                                                       : 6,
+                 .takes_long_rows = true,
                  .needs_order = true,
                  .nanoseconds_per_item = 2 * NANOSECONDS_PER_BYTE * LANE_BYTES},
     .finish_with_value = FOR_STATES(finish_with_value),

@@ -84,10 +84,14 @@ SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdi
 }
 
 /* The structs are copied so that the compiler need not read them again after each store. */
-static void OWN(columns)(const sw_states *states, const sw_matrix *items) {
+SW_INLINE void OWN(add_columns)(const sw_states *states, const sw_matrix *items) {
     const sw_states own_states = *states;
     const sw_matrix own_items = *items;
     FOR_EACH_STRIP(own_items.cols, STRIP_VECTORS, LANE_COUNT, OWN(strip), &own_states, &own_items);
+}
+
+static void OWN(columns)(const sw_states *states, const sw_matrix *items) {
+    OWN(add_columns)(states, items);
 }
 
 SW_INLINE u8v OWN(add_vectors)(u8v a, u8v b) { return (u8v)((LANES)a + (LANES)b); }
@@ -132,6 +136,11 @@ SW_INLINE u8v OWN(row)(const char *src, ptrdiff_t left) {
     return OWN(add_line)(total);
 }
 
+SW_INLINE void OWN(store_row_sum)(char *sum, const char *src, ptrdiff_t cols) {
+    const u8v lanes = reduce_lanes(OWN(row)(src, cols), sizeof(LANE), OWN(add_vectors));
+    memcpy(sum, &(LANE){((LANES)lanes)[0]}, sizeof(LANE));
+}
+
 /* The sums of a batch of short rows, with the same bits as `row` would give. */
 SW_INLINE u8v OWN(short_rows)(const char *src, ptrdiff_t pitch, ptrdiff_t cols) {
     LANES sums[LANE_COUNT][LINE_VECTORS];
@@ -164,11 +173,8 @@ static void OWN(rows)(const sw_states *states, const sw_matrix *items) {
     for (; CAN_MASK && IS_SHORT(own.cols) && r + LANE_COUNT <= own.rows; r += LANE_COUNT)
         sw_store(sums + r * (ptrdiff_t)sizeof(LANE),
                  OWN(short_rows)(own.data + r * own.pitch, own.pitch, own.cols));
-    for (; r < own.rows; r++) {
-        const u8v lanes = OWN(row)(own.data + r * own.pitch, own.cols);
-        const LANE sum = ((LANES)reduce_lanes(lanes, sizeof(LANE), OWN(add_vectors)))[0];
-        memcpy(sums + r * (ptrdiff_t)sizeof sum, &sum, sizeof sum);
-    }
+    for (; r < own.rows; r++)
+        OWN(store_row_sum)(sums + r * (ptrdiff_t)sizeof(LANE), own.data + r * own.pitch, own.cols);
 }
 
 static void OWN(combine)(const sw_states *states, const sw_state_matrix *others) {

@@ -50,7 +50,7 @@ SW_INLINE void OWN(strip)(char *sums, bool adds, const sw_matrix *items, ptrdiff
         OWN(spill)(sums + (col + v * LANE_COUNT) * 8, sum[v], count, adds);
 }
 
-static void OWN(columns)(const sw_states *states, const sw_matrix *items) {
+SW_INLINE void OWN(add_columns)(const sw_states *states, const sw_matrix *items) {
     char *const sums = states->field[SW_SUM_FIELD];
     ptrdiff_t done = 0;
     do {
@@ -63,7 +63,11 @@ static void OWN(columns)(const sw_states *states, const sw_matrix *items) {
     } while (done < items->rows);
 }
 
-SW_INLINE int64_t OWN(row)(const char *src, ptrdiff_t left) {
+static void OWN(columns)(const sw_states *states, const sw_matrix *items) {
+    OWN(add_columns)(states, items);
+}
+
+SW_INLINE void OWN(store_row_sum)(char *sum_at, const char *src, ptrdiff_t left) {
     enum { SPAN = STRIP_VECTORS * LANE_COUNT };
     i64v total = {0};
     /* The vectors of a line are added together too, and one line's room is left for the end. */
@@ -82,17 +86,14 @@ SW_INLINE int64_t OWN(row)(const char *src, ptrdiff_t left) {
         for (int piece = 0; piece < 8 / (int)sizeof(LANE); piece++)
             total += sw_widen_fully((u8v)sum[0], sizeof(LANE), IS_SIGNED, piece);
     }
-    SW_UNROLL
-    for (int level = __builtin_ctz(WIDE_LANE_COUNT) - 1; level >= 0; level--)
-        total += (i64v)sw_trade_lanes((u8v)total, 8 << level);
-    return total[0];
+    memcpy(sum_at, &(int64_t){((i64v)reduce_lanes((u8v)total, 8, add_wide_lanes))[0]}, 8);
 }
 
 static void OWN(rows)(const sw_states *states, const sw_matrix *items) {
     const sw_matrix own = *items;
     char *const sums = states->field[SW_SUM_FIELD];
     for (ptrdiff_t r = 0; r < own.rows; r++)
-        memcpy(sums + r * 8, &(int64_t){OWN(row)(own.data + r * own.pitch, own.cols)}, 8);
+        OWN(store_row_sum)(sums + r * 8, own.data + r * own.pitch, own.cols);
 }
 
 static void OWN(combine)(const sw_states *states, const sw_state_matrix *others) {
@@ -111,6 +112,7 @@ static const sw_reducer OWN(reducer) = {
     .lanes = SW_LINE_BYTES / ITEM_BYTES,
     .tile_rows = ITEM_BYTES == 1 ? 16 : 8,
     .least_row_items = ITEM_BYTES < 4 ? 16 : 8,
+    .takes_long_rows = true,
     .nanoseconds_per_item = NANOSECONDS_PER_BYTE * sizeof(LANE),
 };
 

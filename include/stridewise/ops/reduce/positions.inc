@@ -110,13 +110,27 @@ SW_INLINE ptrdiff_t OWN(find_in_row)(const char *row, ptrdiff_t cols, u8v wanted
     return sw_min(place, cols - 1);
 }
 
+/* A long row is cut into parts, and only the first part that has its largest item is read twice. */
 SW_NOINLINE void OWN(search_row)(char *position, LANE *value, const char *row, ptrdiff_t cols,
                                  u8v flip) {
-    u8v unused_words = {0};
-    const u8v best = OWN(largest_in_row)(row, cols, flip, &unused_words);
-    const bool has_nan = IS_FLOAT && __builtin_isnan((double)((LANES)best)[0]);
-    const int64_t place = has_nan ? OWN(find_in_row)(row, cols, best, true)
-                                  : OWN(find_in_row)(row, cols, best ^ flip, false);
+    const ptrdiff_t part_cols = SEARCHED_BYTES / ITEM_BYTES;
+    LANE largest = 0;
+    ptrdiff_t first = 0;
+    bool has_nan = false;
+    for (ptrdiff_t col = 0; col < cols && !has_nan; col += part_cols) {
+        u8v unused_words = {0};
+        const LANE found = ((LANES)OWN(largest_in_row)(
+            row + col * ITEM_BYTES, sw_min(part_cols, cols - col), flip, &unused_words))[0];
+        has_nan = IS_FLOAT && __builtin_isnan((double)found);
+        const bool wins = !col | has_nan | (found > largest);
+        largest = wins ? found : largest;
+        first = wins ? col : first;
+    }
+    const char *const part = row + first * ITEM_BYTES;
+    const ptrdiff_t searched = sw_min(part_cols, cols - first);
+    const u8v wanted = sw_splat(&largest, LANE_BYTES) ^ flip;
+    const int64_t place = first + (has_nan ? OWN(find_in_row)(part, searched, wanted, true)
+                                           : OWN(find_in_row)(part, searched, wanted, false));
     const u8v item = sw_lanes_from(sw_splat(row + place * ITEM_BYTES, ITEM_BYTES), TYPE);
     *value = ((LANES)(item ^ flip))[0];
     memcpy(position, &place, 8);

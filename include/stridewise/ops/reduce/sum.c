@@ -61,26 +61,6 @@ sw_status sw_mean(const sw_array *out, const sw_array *in, sw_type type) {
     return sw_reduce(dividing_reducer(&room, in->type, count), &count, out, in);
 }
 
-/* One column is a row in memory, and is read as one, in parts of the length that a tile has. */
-static void sum_column(const sw_reducer *reducer, const sw_states *state, const char *src,
-                       ptrdiff_t rows) {
-    const ptrdiff_t width = sw_width(reducer->item_type), most = SW_MOST_SUMMED_ROW_BYTES / width;
-    if (rows <= most) {
-        reducer->accumulate_rows(state, &(sw_matrix){.data = src, .rows = 1, .cols = rows});
-        return;
-    }
-    double fields[SW_MAX_FIELDS];
-    sw_states total = *state, part = {.depth = most};
-    total.is_last = false;
-    for (int f = 0; f < SW_MAX_FIELDS; f++) part.field[f] = (char *)&fields[f];
-    for (; total.depth < rows; total.depth += most) {
-        reducer->accumulate_rows(&part, &(sw_matrix){.data = src + total.depth * width,
-                                                     .rows = 1,
-                                                     .cols = sw_min(most, rows - total.depth)});
-        reducer->combine(&total, &(sw_state_matrix){.states = &part, .rows = 1, .cols = 1});
-    }
-}
-
 /* The wide reducer has states of its own, and gives float64. */
 static void sum_column_widely(char *sum, const sw_matrix *column, sw_type type) {
     const sw_reducer *reducer = sw_wide_sum_reducer(type);
@@ -114,28 +94,15 @@ static void mend_sums(char *sums, const sw_matrix *block, sw_type type) {
                 &(sw_matrix){block->data + offset, block->pitch, block->rows, 1, 0, 1}, type);
 }
 
-static void sum_each_block(char *sums, sw_matrix matrix, sw_type type, const int64_t *heights,
-                           ptrdiff_t count, bool mends) {
-    const sw_reducer *reducer = sw_sum_loops()->of_type[type];
-    double error;
-    sw_states states = {.field[SW_SUM_ERROR_FIELD] = (char *)&error, .is_last = true};
-    ptrdiff_t left = matrix.rows;
-    for (ptrdiff_t i = 0; i < count; i++) {
-        /* Each height is read once and clamped, since another thread may be changing it. */
-        matrix.rows = sw_clamp(((const volatile int64_t *)heights)[i], 0, left);
-        states.field[SW_SUM_FIELD] = sums + i * matrix.pitch;
-        if (matrix.cols == 1) sum_column(reducer, &states, matrix.data, matrix.rows);
-        else reducer->accumulate_columns(&states, &matrix);
-        if (mends) mend_sums(states.field[SW_SUM_FIELD], &matrix, type);
-        matrix.data += matrix.rows * matrix.pitch;
-        left -= matrix.rows;
-    }
-}
-
 void sw_sum_blocks(char *sums, const char *src, sw_type type, ptrdiff_t cols,
                    const int64_t *heights, ptrdiff_t count, ptrdiff_t rows) {
-    const sw_matrix matrix = {src, cols * sw_width(type), rows, cols, 0, 1};
+    sw_matrix block = {src, cols * sw_width(type), rows, cols, 0, 1};
     sw_watch_flags(FE_OVERFLOW);
-    sum_each_block(sums, matrix, type, heights, count, false);
-    if (sw_must_redo(FE_OVERFLOW)) sum_each_block(sums, matrix, type, heights, count, true);
+    sw_sum_loops()->blocks[type](sums, &block, heights, count);
+    if (!sw_must_redo(FE_OVERFLOW)) return;
+    for (ptrdiff_t i = 0; i < count; i++, rows -= block.rows) {
+        block.rows = sw_block_height(heights, i, rows);
+        mend_sums(sums + i * block.pitch, &block, type);
+        block.data += block.rows * block.pitch;
+    }
 }

@@ -11,6 +11,8 @@ enum {
     /* So many trees are added plainly before they join a compensated total, whose steps are slow.
      */
     COMPENSATED_TREES = 4,
+    /* A longer row of floats would not be added within the promised error. */
+    MOST_ROW_BYTES = 16 << 10,
 };
 
 _Static_assert((int)SHORT_ROW_LINES <= (int)TREE_ROWS, "a short row must be too short for a tree");
@@ -34,6 +36,8 @@ enum { PIVOT_FIELD, DEVIATIONS_FIELD, SQUARES_FIELD, SQUARES_ERROR_FIELD };
 #define SUMS F64
 #define LANE double
 #include "float_sums.inc"
+
+SW_INLINE u8v add_wide_lanes(u8v a, u8v b) { return (u8v)((i64v)a + (i64v)b); }
 
 #define STORED I64
 #define LANE int64_t
@@ -59,6 +63,49 @@ enum { PIVOT_FIELD, DEVIATIONS_FIELD, SQUARES_FIELD, SQUARES_ERROR_FIELD };
 #define STORED U32
 #define LANE int64_t
 #include "integer_sums.inc"
+
+/* A long row is summed in parts of the length that an executor's tiles have. */
+SW_NOINLINE void sum_long_row(const sw_reducer *reducer, char *sum, const char *src,
+                              ptrdiff_t cols) {
+    const ptrdiff_t width = sw_width(reducer->item_type), most = MOST_ROW_BYTES / width;
+    double error, part_sum;
+    sw_states total = {.field = {sum, (char *)&error}}, part = {.field = {(char *)&part_sum}};
+    for (; total.depth < cols; total.depth += part.depth) {
+        part.depth = sw_min(most, cols - total.depth);
+        reducer->accumulate_rows(
+            &part, &(sw_matrix){.data = src + total.depth * width, .rows = 1, .cols = part.depth});
+        reducer->combine(&total, &(sw_state_matrix){.states = &part, .rows = 1, .cols = 1});
+    }
+}
+
+/* Blocks are often only a row or two high, so the loops for one are inlined here. */
+SW_INLINE void sum_blocks(char *sums, const sw_matrix *matrix, const int64_t *heights,
+                          ptrdiff_t count, const sw_reducer *reducer,
+                          void (*store_row_sum)(char *, const char *, ptrdiff_t),
+                          void (*add_columns)(const sw_states *, const sw_matrix *)) {
+    sw_matrix block = *matrix;
+    for (ptrdiff_t i = 0, left = matrix->rows; i < count; i++, sums += block.pitch) {
+        block.rows = sw_block_height(heights, i, left);
+        /* One column is a row in memory. */
+        if (block.cols > 1)
+            add_columns(&(sw_states){.field = {sums, sums}, .is_last = true}, &block);
+        else if (block.rows * block.pitch <= MOST_ROW_BYTES)
+            store_row_sum(sums, block.data, block.rows);
+        else sum_long_row(reducer, sums, block.data, block.rows);
+        block.data += block.rows * block.pitch;
+        left -= block.rows;
+    }
+}
+
+#define BLOCKS_LOOP(type)                                                                          \
+    static void blocks_##type(char *sums, const sw_matrix *matrix, const int64_t *heights,         \
+                              ptrdiff_t count) {                                                   \
+        sum_blocks(sums, matrix, heights, count, &reducer_##type, store_row_sum_##type,            \
+                   add_columns_##type);                                                            \
+    }
+BLOCKS_LOOP(I64)
+BLOCKS_LOOP(F32)
+BLOCKS_LOOP(F64)
 
 /* The fields of states are aligned, but the caller's results need not be. */
 SW_INLINE void divide_sums(char *restrict results, const sw_states *states, ptrdiff_t count,
@@ -105,5 +152,9 @@ SW_LOOPS_TABLE(sum) = {
                  [SW_BF16] = &variance_reducer_BF16,
                  [SW_F32] = &variance_reducer_F32,
                  [SW_F64] = &variance_reducer_F64},
+    .blocks = {[SW_I64] = blocks_I64,
+               [SW_U64] = blocks_I64,
+               [SW_F32] = blocks_F32,
+               [SW_F64] = blocks_F64},
     .divide = {[SW_I64] = divide_I64, [SW_F32] = divide_F32, [SW_F64] = divide_F64},
 };
