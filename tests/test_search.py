@@ -152,3 +152,8 @@ def test_enough_strings_for_a_shortcut():
     v = np.append(v, a[::9])
     for side in SIDES:
         assert_same(sw.searchsorted(a, np.tile(v, 8), side), np.tile(a.searchsorted(v, side), 8))
+
+
+def test_dates_are_not_searched_for_durations():
+    with pytest.raises(TypeError):
+        sw.searchsorted(np.array([1, 2], "M8[D]"), np.array([1], "m8[D]"))

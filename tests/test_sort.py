@@ -204,3 +204,24 @@ def test_top_k_of_mostly_zeros_needs_little_scratch():
         print(status("VmHWM") - before)
     """
     assert int(run(code, STATUS, OMP_NUM_THREADS="2")) < 8 * MIB
+
+
+@pytest.mark.parametrize(
+    ("dtype", "distribution"), [("f4", "special"), ("f8", "zipf"), ("i8", "bits")]
+)
+def test_a_large_team_sorts_values_by_buckets(dtype, distribution):
+    a = arrays.values(np.random.default_rng(9), 2**20, np.dtype(dtype), distribution)
+    with settings(threads=1):
+        expected, indices = sw.sort(a, descending=True), sw.lexsort([a, a > 0])
+    with settings(threads=5):
+        assert_same(sw.sort(a, descending=True), expected)
+        assert_same(sw.lexsort([a, a > 0]), indices)
+
+
+@pytest.mark.parametrize("labels", [2, 40, 64, 65])
+def test_a_few_labels_and_one_that_no_sample_sees(labels):
+    rng = np.random.default_rng(labels)
+    a = rng.choice(rng.standard_normal(labels), 60_000)
+    check_all_sorts(a, 3)
+    a[12_345] = np.nextafter(a[0], 9)
+    check_all_sorts(a, 3)

@@ -69,7 +69,9 @@ cdef int choose_compared_types(sw_search_call *call, sw_type haystack, sw_type n
 
 
 cdef cnp.dtype common_dtype(cnp.ndarray a, cnp.ndarray b):
-    """None if there is none, and NumPy would compare objects."""
+    """None if there is none, and NumPy would compare objects or refuse."""
+    if a.descr.kind != b.descr.kind and a.descr.kind in b"mM" and b.descr.kind in b"mM":
+        return None  # A date and a duration promote, for addition's sake, but do not compare.
     try:
         return a.descr if a.descr is b.descr else PyArray_PromoteTypes(a.descr, b.descr)
     except TypeError:

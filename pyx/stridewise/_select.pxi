@@ -43,15 +43,13 @@ cdef cnp.ndarray partitioned(cnp.ndarray x, kth, axis, kind, order, descending, 
         several = ranks_of(as_array(kth), length, sw_items(&items) == 0)
         ranks, count = <Py_ssize_t *>cnp.PyArray_DATA(several), several.shape[0]
 
+    if items.type > SW_TIME:
+        return (argsort if gives_indices else sort)(x, along, descending=descends)
     cdef cnp.ndarray result
     if gives_indices:
         result = new_array(<cnp.dtype>DTYPES[<int>SW_I64], items.shape, items.rank)
     else:
         result = new_ordered(x.descr, items.shape, items.rank, &items, &items)
-    if items.type > SW_TIME:
-        order_rows(None if gives_indices else result, result if gives_indices else None, x, along,
-                   descends, False)
-        return result
     describe(&view, result)
     cdef PyThreadState *state = release_gil(sw_items(&items))
     status = sw_partition_rows(NULL if gives_indices else &view, &view if gives_indices else NULL,

@@ -8,24 +8,22 @@
 #include "parallel_quicksort.h"
 #include "refine.h"
 #include "splitters.h"
-#include "stridewise/exec/partition.h"
 #include "stridewise/runtime/memory.h"
 #include "stridewise/runtime/team.h"
 
 enum {
-    /* A bucket above this share of one thread's work is left to the whole team, if it is large. */
-    TEAM_BUCKET_DIVISOR = 2,
-    LEAST_TEAM_BUCKET_ITEMS = 1 << 15,
     /* Winning fewer bits than this does not repay a pass over the row. */
     LEAST_GAP_BITS = 12,
 };
 
 typedef struct {
-    sw_splitters splitters;
+    sw_splitters splitters; /* first, since callbacks get its address */
     int64_t *words;
     uint8_t *steps; /* may be NULL */
     sw_column column;
     sw_table table;
+    bool
+        needs_keys; /* false if every item is in a bucket with one key, and so in its final place */
     /* Keys of 32 bits or less fit a word whole, and need none of the three members below. */
     bool keys_fit;
     sw_gap gap;
@@ -33,7 +31,6 @@ typedef struct {
     /* Multiplying a key by this shifts out the leading bits of its bucket. It is 0 for a bucket
      * with room for only one key, whose words are then plain indices. */
     uint64_t scale[SW_MOST_BUCKETS];
-    ptrdiff_t starts[SW_MOST_BUCKETS + 1];
     char *rooms; /* one for each thread */
 } bucket_job;
 
@@ -94,8 +91,12 @@ static void choose_scales(bucket_job *job) {
     }
 }
 
-static void classify(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_t count) {
-    sw_find_buckets(&((const bucket_job *)context)->splitters, buckets, begin, count);
+static void see_if_keys_are_needed(void *context) {
+    bucket_job *job = context;
+    job->needs_keys = false;
+    for (ptrdiff_t bucket = 0; bucket < job->splitters.buckets; bucket++)
+        job->needs_keys |=
+            sw_bucket_items(&job->splitters, bucket) && !sw_has_one_key(&job->splitters, bucket);
 }
 
 /* With `scales`, the words are made of `keys` on the way. Without, `keys` are the words. */
@@ -128,7 +129,10 @@ static void scatter(void *context, ptrdiff_t *next, const uint16_t *buckets, ptr
                     ptrdiff_t count) {
     bucket_job *job = context;
     _Alignas(SW_LINE_BYTES) int64_t keys[SW_PARTITION_STEP];
-    if (job->keys_fit) {
+    if (!job->needs_keys) {
+        for (ptrdiff_t i = 0; i < count; i++) keys[i] = begin + i;
+        scatter_all(job, next, buckets, keys, begin, count, false);
+    } else if (job->keys_fit) {
         const sw_order *order = &job->column.order;
         sw_prefetch_range(job->column.items + begin * order->width, SW_PREFETCH_BYTES,
                           count * order->width);
@@ -164,15 +168,17 @@ static void find_steps(void *argument, ptrdiff_t begin, ptrdiff_t end, int worke
                                 own->exact ? SW_NO_STEP : SW_STEP_UNKNOWN);
 }
 
-static void finish_bucket(const bucket_job *job, ptrdiff_t bucket, char *room, int team) {
-    const ptrdiff_t count = job->starts[bucket + 1] - job->starts[bucket];
-    int64_t *words = job->words + job->starts[bucket], origin = 0;
+static void finish_bucket(void *context, ptrdiff_t bucket, int team, int worker) {
+    const bucket_job *job = context;
+    const ptrdiff_t start = job->splitters.starts[bucket],
+                    count = sw_bucket_items(&job->splitters, bucket);
+    int64_t *words = job->words + start, origin = 0;
     const int64_t first_key = sw_first_key(&job->splitters, bucket);
-    if (!count) return;
-    step_job steps = {job, job->starts[bucket], true};
-    if (first_key == job->splitters.last_key[bucket]) {
+    char *room = job->rooms + worker * SW_BUCKET_ROOM_BYTES;
+    step_job steps = {job, start, true};
+    if (sw_has_one_key(&job->splitters, bucket)) {
         if (job->steps) sw_parallel(team, count, find_steps, &steps);
-        if (job->keys_fit) sw_refine(words, count, &job->table, true, team);
+        if (job->keys_fit && job->needs_keys) sw_refine(words, count, &job->table, true, team);
         return;
     }
     bool exact = true;
@@ -195,19 +201,6 @@ static void finish_bucket(const bucket_job *job, ptrdiff_t bucket, char *room, i
     sw_refine(words, count, &job->table, exact, team);
 }
 
-static bool is_for_team(const bucket_job *job, ptrdiff_t bucket) {
-    const sw_rows *row = job->splitters.row;
-    return job->starts[bucket + 1] - job->starts[bucket] >
-           sw_max(LEAST_TEAM_BUCKET_ITEMS, row->count / row->team / TEAM_BUCKET_DIVISOR);
-}
-
-static void finish_alone(void *argument, ptrdiff_t bucket, ptrdiff_t last, int worker) {
-    const bucket_job *job = argument;
-    char *room = job->rooms + worker * SW_BUCKET_ROOM_BYTES;
-    for (; bucket < last; bucket++)
-        if (!is_for_team(job, bucket)) finish_bucket(job, bucket, room, 1);
-}
-
 bool sw_argsort_by_buckets(int64_t *indices, uint8_t *steps, const sw_rows *row) {
     const ptrdiff_t own_bytes = sw_round_up(sizeof(bucket_job), SW_LINE_BYTES);
     bucket_job *job = sw_allocate((size_t)(own_bytes + row->team * SW_BUCKET_ROOM_BYTES));
@@ -223,19 +216,9 @@ bool sw_argsort_by_buckets(int64_t *indices, uint8_t *steps, const sw_rows *row)
         find_gap(job);
         choose_scales(job);
     }
-    const ptrdiff_t buckets = job->splitters.buckets;
-    const sw_partition_call call = {
-        row->count,
-        buckets,
-        row->team,
-        classify,
-        .context = job,
-        .move = scatter,
-        .bucket_of_class = job->splitters.search_steps ? NULL : job->splitters.first_bucket};
-    const bool has_memory = sw_partition(&call, job->starts) == SW_OK;
-    if (has_memory) sw_parallel(row->team, buckets, finish_alone, job);
-    for (ptrdiff_t bucket = 0; has_memory && bucket < buckets; bucket++)
-        if (is_for_team(job, bucket)) finish_bucket(job, bucket, job->rooms, row->team);
+    const bool has_memory = sw_fill_buckets(
+        &job->splitters, (sw_partition_call){.counted = see_if_keys_are_needed, .move = scatter});
+    if (has_memory) sw_finish_buckets(&job->splitters, finish_bucket);
     sw_free(job);
     return has_memory;
 }

@@ -33,6 +33,10 @@ SW_INLINE sw_order sw_order_of(sw_type type, bool descending, bool nans_first) {
     return order;
 }
 
+SW_INLINE bool sw_keys_are_items(const sw_order *order) {
+    return !order->is_float && !order->flip && !order->bias;
+}
+
 /* Bounds on the keys. Those of floats are the two places that NaN may have. */
 SW_INLINE int64_t sw_key_ceiling(const sw_order *order) {
     return order->is_float ? order->quiet_nan : INT64_MAX >> (64 - 8 * order->width);

@@ -1,8 +1,8 @@
 #include "refine.h"
 
-#include "loops.h"
 #include "parallel_quicksort.h"
 #include "prefixes.h"
+#include "row.h"
 #include "stridewise/runtime/memory.h"
 #include "stridewise/runtime/team.h"
 
@@ -231,6 +231,34 @@ ptrdiff_t sw_sort_first_words(void *words, ptrdiff_t width, ptrdiff_t count, ptr
     return wanted + tied;
 }
 
+typedef struct {
+    int64_t *copy;
+    const int64_t *words;
+} copy_job;
+
+static void copy_words(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    const copy_job *job = argument;
+    memcpy(job->copy + begin, job->words + begin, (size_t)(end - begin) * sizeof *job->copy);
+}
+
+/* Buckets need a copy of the words, which a sort of plain numbers has no allowance for. Returns
+ * whether it sorted them. */
+static bool sort_words_by_buckets(int64_t *words, ptrdiff_t count, const sw_table *table,
+                                  int team) {
+    const bool is_one_number =
+        table->columns + 1 == table->end && table->columns->kind == SW_NUMBERS;
+    if (is_one_number || !sw_team_wants_buckets(team, count)) return false;
+    copy_job job = {sw_allocate((size_t)count * sizeof *words), words};
+    if (!job.copy) return false;
+    sw_parallel(team, count, copy_words, &job);
+    const sw_order order = sw_order_of(SW_I64, false, false);
+    bool lossy;
+    const bool is_sorted = sw_sort_by_buckets(
+        (char *)words, &(sw_rows){(char *)job.copy, 1, count, &order, team, false}, &lossy);
+    sw_free(job.copy);
+    return is_sorted;
+}
+
 /* Insertion by one part of the keys after another, for a group too small to repay packing. */
 static void order_few(int64_t *words, ptrdiff_t count, const sw_table *table, sw_cursor cursor) {
     const int64_t mask = sw_index_mask(table->index_bits);
@@ -281,8 +309,9 @@ static void order_group(int64_t *words, ptrdiff_t count, ptrdiff_t wanted, progr
             state.cursor.column != before.column || state.cursor.offset != before.offset;
         state.rounds_in_place = has_moved ? 0 : state.rounds_in_place + 1;
         const bool is_done = state.cursor.column == table->end;
-        count = sw_sort_first_words(words, 8, count, sw_min(wanted, count),
-                                    is_done ? 0 : table->index_bits, team);
+        if (wanted < count || !sort_words_by_buckets(words, count, table, team))
+            count = sw_sort_first_words(words, 8, count, sw_min(wanted, count),
+                                        is_done ? 0 : table->index_bits, team);
         if (is_done) return;
         const ptrdiff_t begin = group_begin(words, 0, count / 2, mask),
                         end = group_end(words, count / 2, count, mask);

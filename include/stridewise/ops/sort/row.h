@@ -69,6 +69,16 @@ bool sw_merge_presorted(int64_t *indices, char *values, const sw_rows *row, ptrd
 /* buckets.c */
 bool sw_argsort_by_buckets(int64_t *indices, uint8_t *steps, const sw_rows *row);
 
-/* histogram.c. `lossy` is as for sw_word_loops.encode. */
+/* value_buckets.c, for items of 4 or 8 bytes. `lossy` is as for sw_word_loops.encode. */
+bool sw_sort_by_buckets(char *sorted, const sw_rows *row, bool *lossy);
+
+/* Whether a team would do better with those buckets, and their 2 bytes an item, than with its
+ * quicksort. */
+SW_INLINE bool sw_team_wants_buckets(int team, ptrdiff_t count) {
+    enum { LEAST_TEAM = 4, LEAST_ITEMS = 1 << 20 };
+    return team >= LEAST_TEAM && count >= LEAST_ITEMS;
+}
+
+/* histogram.c */
 void sw_sort_bytes(char *sorted, const sw_rows *row);
 bool sw_sort_shorts(char *sorted, const sw_rows *row, bool *lossy);

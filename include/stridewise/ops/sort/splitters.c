@@ -1,7 +1,7 @@
 #include "splitters.h"
 
 #include "sample.h"
-#include "stridewise/exec/partition.h"
+#include "stridewise/runtime/team.h"
 
 enum {
     /* Even with a sample's errors, such a bucket is sorted within the first level of cache. */
@@ -15,6 +15,12 @@ enum {
     CELLS_PER_BUCKET = 32,
     /* So many keys of the sample show where the keys lie, even if most of them are one key. */
     FITTED_KEYS = 512,
+    /* About one multiplier in three gives so many labels a slot each. */
+    MOST_LABELS = 64,
+    MOST_MULTIPLIERS = 8,
+    /* A bucket above this share of one thread's work is left to the whole team, if it is large. */
+    TEAM_BUCKET_DIVISOR = 2,
+    LEAST_TEAM_BUCKET_ITEMS = 1 << 15,
 };
 
 static ptrdiff_t cell_of(const sw_splitters *splitters, int64_t key) {
@@ -87,6 +93,57 @@ static sw_prefix_map fit_cells(const sw_splitters *splitters, int cell_bits) {
                            cell_bits, 0);
 }
 
+SW_INLINE ptrdiff_t slot_of(int64_t key, uint64_t multiplier) {
+    return (ptrdiff_t)((uint64_t)key * multiplier >> (64 - SW_LABEL_SLOT_BITS));
+}
+
+/* An empty slot keeps the first label, which can only ever be looked for in its own. */
+static bool place_labels(sw_splitters *splitters, const uint16_t *buckets, int count,
+                         uint64_t multiplier) {
+    const int64_t first = splitters->last_key[buckets[0]];
+    for (int slot = 0; slot < 1 << SW_LABEL_SLOT_BITS; slot++) splitters->label[slot] = first;
+    for (int i = 0; i < count; i++) {
+        const int64_t key = splitters->last_key[buckets[i]];
+        const ptrdiff_t slot = slot_of(key, multiplier);
+        if (i && (splitters->label[slot] != first || slot == slot_of(first, multiplier)))
+            return false;
+        splitters->label[slot] = key;
+        splitters->bucket_of_label[slot] = buckets[i];
+    }
+    return true;
+}
+
+/* Looks for a perfect hash, if every sampled key is one of a few that have buckets of their own. */
+static uint64_t hash_labels(sw_splitters *splitters) {
+    uint16_t buckets[MOST_LABELS];
+    int count = 0;
+    for (ptrdiff_t i = 0, bucket = 0; i < splitters->sampled; i++) {
+        if (i && splitters->sample[i] == splitters->sample[i - 1]) continue;
+        while (splitters->last_key[bucket] < splitters->sample[i]) bucket++;
+        if (count == MOST_LABELS || !sw_has_one_key(splitters, bucket)) return 0;
+        buckets[count++] = (uint16_t)bucket;
+    }
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    uint64_t multiplier = golden_ratio;
+    for (int tries = 0; tries < MOST_MULTIPLIERS; tries++, multiplier *= golden_ratio)
+        if (place_labels(splitters, buckets, count, multiplier)) return multiplier;
+    return 0;
+}
+
+/* Returns false if some key is none of the labels. */
+static bool find_labels(const sw_splitters *splitters, volatile uint16_t *buckets,
+                        const int64_t *keys, ptrdiff_t count) {
+    const uint64_t multiplier = splitters->label_multiplier;
+    int64_t differences = 0;
+    SW_UNROLL_BY(4)
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const ptrdiff_t slot = slot_of(keys[i], multiplier);
+        differences |= splitters->label[slot] ^ keys[i];
+        buckets[i] = splitters->bucket_of_label[slot];
+    }
+    return !differences;
+}
+
 void sw_choose_splitters(sw_splitters *splitters, const sw_rows *row) {
     const ptrdiff_t wanted =
         sw_clamp(row->count / BUCKET_ITEMS, LEAST_BUCKETS, SW_MOST_FILLED_BUCKETS);
@@ -99,19 +156,56 @@ void sw_choose_splitters(sw_splitters *splitters, const sw_rows *row) {
     splitters->cell_map = fit_cells(splitters, cell_bits);
     split_sample(splitters, wanted * quota, quota);
     index_cells(splitters, (ptrdiff_t)1 << cell_bits);
+    splitters->label_multiplier = splitters->search_steps ? hash_labels(splitters) : 0;
 }
 
-void sw_find_buckets(const sw_splitters *splitters, uint16_t *restrict buckets, ptrdiff_t begin,
-                     ptrdiff_t count) {
+/* Without a search this gives cells, which the partition looks up as it counts. */
+static void classify(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_t count) {
+    const sw_splitters *splitters = context;
     const sw_order *order = splitters->row->order;
     const char *items = splitters->row->items + begin * order->width;
     sw_prefetch_range(items, SW_PREFETCH_BYTES, count * order->width);
+    _Alignas(SW_LINE_BYTES) int64_t keys[SW_PARTITION_STEP];
+    if (splitters->search_steps) sw_words(8)->encode(keys, items, count, order);
+    if (splitters->label_multiplier && find_labels(splitters, buckets, keys, count)) return;
     sw_words(sw_narrow_key_width(order))
         ->find_cells(buckets, items, count, order, &splitters->cell_map);
     if (!splitters->search_steps) return;
-
-    _Alignas(SW_LINE_BYTES) int64_t keys[SW_PARTITION_STEP];
-    sw_words(8)->encode(keys, items, count, order);
     sw_sort_loops()->search_buckets(buckets, keys, count, splitters->first_bucket,
                                     splitters->last_key, splitters->search_steps);
+}
+
+bool sw_fill_buckets(sw_splitters *splitters, sw_partition_call call) {
+    call.items = splitters->row->count;
+    call.buckets = splitters->buckets;
+    call.team = splitters->row->team;
+    call.classify = classify;
+    call.context = splitters;
+    call.bucket_of_class = splitters->search_steps ? NULL : splitters->first_bucket;
+    return sw_partition(&call, splitters->starts) == SW_OK;
+}
+
+typedef struct {
+    sw_splitters *splitters;
+    sw_finish_bucket *finish;
+    ptrdiff_t most_alone;
+} finish_job;
+
+static void finish_alone(void *argument, ptrdiff_t bucket, ptrdiff_t last, int worker) {
+    const finish_job *job = argument;
+    for (; bucket < last; bucket++) {
+        const ptrdiff_t count = sw_bucket_items(job->splitters, bucket);
+        if (count && count <= job->most_alone) job->finish(job->splitters, bucket, 1, worker);
+    }
+}
+
+void sw_finish_buckets(sw_splitters *splitters, sw_finish_bucket *finish) {
+    const sw_rows *row = splitters->row;
+    finish_job job = {
+        splitters, finish,
+        sw_max(LEAST_TEAM_BUCKET_ITEMS, row->count / row->team / TEAM_BUCKET_DIVISOR)};
+    sw_parallel(row->team, splitters->buckets, finish_alone, &job);
+    for (ptrdiff_t bucket = 0; bucket < splitters->buckets; bucket++)
+        if (sw_bucket_items(splitters, bucket) > job.most_alone)
+            finish(splitters, bucket, row->team, 0);
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "row.h"
+#include "stridewise/exec/partition.h"
 
 enum {
     /* The cache lines that more buckets are filling would not stay in the second level of cache. */
@@ -16,6 +17,7 @@ enum {
     SW_MOST_BUCKETS = 4 * SW_MOST_FILLED_BUCKETS + 2,
     SW_MOST_CELL_BITS = 15,
     SW_MOST_SAMPLED_PER_BUCKET = 16,
+    SW_LABEL_SLOT_BITS = 11,
 };
 
 typedef struct {
@@ -25,8 +27,13 @@ typedef struct {
     sw_prefix_map cell_map;
     /* The greatest key of each bucket. A search may look beyond the last one. */
     int64_t last_key[2 * SW_MOST_BUCKETS];
+    /* A few labels are found by a perfect hash instead, if this is not 0. */
+    uint64_t label_multiplier;
+    int64_t label[1 << SW_LABEL_SLOT_BITS];
+    uint16_t bucket_of_label[1 << SW_LABEL_SLOT_BITS];
     uint16_t first_bucket[1 << SW_MOST_CELL_BITS];
     int64_t sample[SW_MOST_FILLED_BUCKETS * SW_MOST_SAMPLED_PER_BUCKET];
+    ptrdiff_t starts[SW_MOST_BUCKETS + 1]; /* where each bucket begins, once they are filled */
 } sw_splitters;
 
 void sw_choose_splitters(sw_splitters *splitters, const sw_rows *row);
@@ -36,7 +43,18 @@ SW_INLINE int64_t sw_first_key(const sw_splitters *splitters, ptrdiff_t bucket) 
     return sw_key_floor(splitters->row->order);
 }
 
-/* The buckets of up to SW_PARTITION_STEP items of the row. If there are no `search_steps`, it gives
- * their cells instead, and the caller looks those up in `first_bucket`. */
-void sw_find_buckets(const sw_splitters *splitters, uint16_t *buckets, ptrdiff_t begin,
-                     ptrdiff_t count);
+SW_INLINE bool sw_has_one_key(const sw_splitters *splitters, ptrdiff_t bucket) {
+    return sw_first_key(splitters, bucket) == splitters->last_key[bucket];
+}
+
+SW_INLINE ptrdiff_t sw_bucket_items(const sw_splitters *splitters, ptrdiff_t bucket) {
+    return splitters->starts[bucket + 1] - splitters->starts[bucket];
+}
+
+/* Partitions the row with the `move` and `counted` of a call, whose context will be `splitters`.
+ * Returns false, having called neither, if there is no memory. */
+bool sw_fill_buckets(sw_splitters *splitters, sw_partition_call call);
+
+/* Calls `finish` for each bucket that is not empty. A large one gets the whole team. */
+typedef void sw_finish_bucket(void *splitters, ptrdiff_t bucket, int team, int worker);
+void sw_finish_buckets(sw_splitters *splitters, sw_finish_bucket *finish);

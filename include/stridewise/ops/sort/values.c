@@ -116,9 +116,8 @@ static bool sort_by_quicksort(char *sorted, const sw_rows *row) {
     sw_parallel(row->team, row->count, encode_items, &job);
     if (row->count <= SW_BATCH_ITEMS) sw_prefetch_next(row, sorted);
     sw_sort_words(job.keys, job.key_width, row->count, 0, row->count, row->team);
-    const bool keys_are_items =
-        job.keys == sorted && !order->is_float && !order->flip && !order->bias;
-    if (!keys_are_items) sw_parallel(row->team, row->count, decode_keys, &job);
+    if (job.keys != sorted || !sw_keys_are_items(order))
+        sw_parallel(row->team, row->count, decode_keys, &job);
     return job.lossy;
 }
 
@@ -136,9 +135,12 @@ static void sort_row(char *sorted, const sw_rows *row) {
     if (row->count >= SW_LEAST_PRESORTED_ITEMS && sw_merge_presorted(NULL, sorted, row, row->count))
         return;
     bool lossy = false;
-    if (width == 1 && row->count >= LEAST_COUNTED_BYTES) sw_sort_bytes(sorted, row);
-    else if (!suits_counting(row) || !sw_sort_shorts(sorted, row, &lossy))
-        lossy = sort_by_quicksort(sorted, row);
+    bool is_sorted = width == 1 && row->count >= LEAST_COUNTED_BYTES;
+    if (is_sorted) sw_sort_bytes(sorted, row);
+    else if (suits_counting(row)) is_sorted = sw_sort_shorts(sorted, row, &lossy);
+    else if (width >= 4 && !row->low_memory && sw_team_wants_buckets(row->team, row->count))
+        is_sorted = sw_sort_by_buckets(sorted, row, &lossy);
+    if (!is_sorted) lossy = sort_by_quicksort(sorted, row);
     if (lossy) reinstate_row(sorted, row);
 }
 
