@@ -68,7 +68,8 @@ cdef int plan_reduction(Reduction *how, cnp.ndarray x, axis, keepdims) except -1
 
 cdef inline bint suits_kernels(cnp.ndarray x, axis) except -1:
     """NumPy has its own errors and warnings for no items, and for an axis of a 0-d array."""
-    return is_numeric(x.descr) and cnp.PyArray_SIZE(x) and (x.ndim or axis in (None, ()))
+    cdef bint has_its_axes = x.ndim or axis is None or type(axis) is tuple
+    return is_numeric(x.descr) and cnp.PyArray_SIZE(x) and has_its_axes
 
 
 cdef inline cnp.ndarray reduction_out(const Reduction *how, out):
