@@ -33,8 +33,11 @@ KERNEL_FLAGS = [
     "-Wextra",
     "-Wno-unused-parameter",
 ]
+USER_FLAGS = os.environ.get("CFLAGS", "").split()
 # Debug information doubles the time of a build and the size of its result.
-DEBUG_FLAGS = [] if "-g" in os.environ.get("CFLAGS", "").split() else ["-g0"]
+DEBUG_FLAGS = [] if "-g" in USER_FLAGS else ["-g0"]
+# The wrappers compile several times sooner unoptimised, which suits builds that only run tests.
+WRAPPER_FLAGS = [] if "-O0" in USER_FLAGS else ["-O2"]
 
 # These match the checks in base/dispatch.c.
 AVX2 = ["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2"]
@@ -156,7 +159,7 @@ def extension(name: str, source: str, depends: list[Path]) -> Extension:
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
             ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
         ],
-        extra_compile_args=["-O2", *DEBUG_FLAGS],
+        extra_compile_args=[*WRAPPER_FLAGS, *DEBUG_FLAGS],
         libraries=["m"],
         depends=[str(path) for path in depends],
     )

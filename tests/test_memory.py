@@ -92,8 +92,13 @@ def test_kept_pages_can_be_reclaimed():
 @pytest.mark.parametrize("setting", ["0", "1"])
 def test_huge_pages_follow_numpys_switch(setting):
     code = """
+        import re
         result = sw.expand(1.0, 4 << 20)
-        print(int(" hg" in open("/proc/self/smaps").read()))
+        middle = result.ctypes.data + result.nbytes // 2
+        mappings = open("/proc/self/smaps").read()
+        for low, high, flags in re.findall(r"(?ms)^(\\w+)-(\\w+) .*?^VmFlags:(.*?)$", mappings):
+            if int(low, 16) <= middle < int(high, 16):
+                print(int("hg" in flags.split()))
     """
     assert run(code, NUMPY_MADVISE_HUGEPAGE=setting) == setting
 

@@ -7,11 +7,10 @@ time and changes the environment, so that waits until the program imports it.
 
 import os
 import sys
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
 from stridewise import _core
+from stridewise._imports import when_imported
 
 
 def register(threadpoolctl: ModuleType) -> None:
@@ -36,28 +35,5 @@ def register(threadpoolctl: ModuleType) -> None:
     threadpoolctl.register(Controller)
 
 
-class RegisterOnImport:
-    """An import finder that answers for threadpoolctl alone."""
-
-    @staticmethod
-    def find_spec(
-        name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name == "threadpoolctl" else None
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def execute_and_register(module: ModuleType) -> None:
-                execute(module)
-                if module.__name__ == name:
-                    register(module)
-
-            spec.loader.exec_module = execute_and_register  # type: ignore[method-assign]
-        return spec
-
-
 def install() -> None:
-    if threadpoolctl := sys.modules.get("threadpoolctl"):
-        register(threadpoolctl)
-    else:
-        sys.meta_path.insert(0, RegisterOnImport())
+    when_imported("threadpoolctl", register)

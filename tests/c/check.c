@@ -31,14 +31,15 @@ static struct {
     char *output;
     size_t bytes;
     int count;
-    bool has_result;
+    bool may_spoil, has_result;
     int64_t before[MOST_ITEMS], result[MOST_ITEMS];
 } attempts;
 
-void start_attempts(const sw_array *output) {
+void start_attempts(const sw_array *output, bool may_spoil) {
     const sw_extent extent = sw_extent_of(output);
     attempts.output = (char *)extent.low;
     attempts.bytes = (size_t)(extent.high - extent.low);
+    attempts.may_spoil = may_spoil;
     attempts.count = 0;
     attempts.has_result = false;
     memcpy(attempts.before, attempts.output, attempts.bytes);
@@ -50,7 +51,8 @@ bool needs_another_attempt(sw_status status, const char *text, const char *file,
     check(status == SW_OK || (failed && status == SW_NO_MEMORY), text, file, line);
     if (status == SW_NO_MEMORY) {
         const bool untouched = !memcmp(attempts.output, attempts.before, attempts.bytes);
-        check(untouched, "a call that failed wrote to its output", file, line);
+        check(untouched || attempts.may_spoil, "a call that failed wrote to its output", file,
+              line);
     } else if (attempts.has_result) {
         const bool same = !memcmp(attempts.output, attempts.result, attempts.bytes);
         check(same, "a failed allocation changed the result", file, line);

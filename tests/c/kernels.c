@@ -96,7 +96,9 @@ static void check_selection(const sw_array *a) {
 
     const sw_quantile_request request = {SW_LOWER, &(double){0.5}, 1, SW_F64, a->type};
     const sw_array medians = matrix(moved, a->type, rows, 1, false);
-    RUN(&medians, sw_quantiles(medians.data, a, 1 << 1, &request).status);
+    const sw_array by_quantile =
+        rows > 1 ? matrix(moved, a->type, 1, rows, false) : vector(moved, a->type, 1);
+    RUN(&medians, sw_quantiles(&by_quantile, a, 1 << 1, &request).status);
     read_back(&medians);
     for (ptrdiff_t r = 0; r < rows; r++) CHECK(result[r] == ascending[r * cols + (cols - 1) / 2]);
 }
@@ -169,6 +171,44 @@ static void check_sums(const sw_array *a) {
     }
 }
 
+static void check_statistics(const sw_array *a) {
+    const sw_array places = matrix(indices, SW_I64, rows, 1, false);
+    RUN(&places, sw_extreme_position(&places, a, true));
+    for (ptrdiff_t i = 0; i < rows * cols; i++) {
+        const double largest = ascending[i - i % cols + cols - 1];
+        if (i % cols <= indices[i / cols])
+            CHECK((items[i] == largest) == (i % cols == indices[i / cols]));
+    }
+
+    const sw_array variances = matrix(result, SW_F64, rows, 1, false);
+    RUN(&variances, sw_variance(&variances, a, NULL, (double)cols, false));
+    for (ptrdiff_t r = 0; r < rows; r++) {
+        double sum = 0, squares = 0;
+        for (ptrdiff_t i = r * cols; i < (r + 1) * cols; i++) sum += items[i];
+        for (ptrdiff_t i = r * cols; i < (r + 1) * cols; i++)
+            squares += pow(items[i] - sum / cols, 2);
+        CHECK(fabs(result[r] - squares / cols) <= 1e-5 * result[r]);
+    }
+}
+
+static void check_cumulative_sums(const sw_array *a) {
+    const sw_array sums = matrix(result, SW_F64, rows, cols, false);
+    RUN(&sums, sw_cumsum(&sums, a, 1));
+    for (ptrdiff_t i = 0; i < rows * cols; i++)
+        CHECK(result[i] == items[i] + (i % cols ? result[i - 1] : 0));
+}
+
+static void check_ranks(const sw_array *a) {
+    const sw_array ranks = matrix(result, SW_F64, rows, cols, false);
+    int met_nan = 0;
+    RUN_INTO_NEW(&ranks, sw_rank(&ranks, a, 1, SW_LOWEST, false, &met_nan));
+    for (ptrdiff_t i = 0; i < rows * cols; i++) {
+        const double *first_equal = ascending + i - i % cols + (ptrdiff_t)result[i] - 1;
+        CHECK(!met_nan && result[i] >= 1 && result[i] <= cols && *first_equal == items[i]);
+        CHECK(result[i] == 1 || first_equal[-1] < items[i]);
+    }
+}
+
 /* The gradient of x * y, for one y a row. */
 static void check_gradient(const sw_array *a) {
     for (ptrdiff_t r = 0; r < rows; r++) other[r] = 2;
@@ -206,5 +246,8 @@ void check_kernels(int trial) {
     check_indexing(&a);
     check_arithmetic(&a);
     check_sums(&a);
+    check_statistics(&a);
+    check_cumulative_sums(&a);
+    check_ranks(&a);
     check_gradient(&a);
 }
