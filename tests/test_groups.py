@@ -108,7 +108,7 @@ def test_other_dtypes_give_numpys_answer(dtype, shape):
 @pytest.mark.parametrize(
     "a",
     [
-        np.array([complex(NAN, 1), 5, complex(1, NAN), 2]),
+        np.array([complex(1, NAN), 5, complex(NAN, 1), 2]),
         np.array([NAN, 5, NAN, 2], "g"),
         np.array([NAN, 5, NAN, 2], object),
         np.array(["NaT", 5, "NaT", 2], "m8[s]"),
@@ -125,6 +125,11 @@ def test_every_kind_of_nan(a):
     with pytest.raises(ValueError, match="contains nan"):
         sw.rankdata(a, nan_policy="raise")
     assert sw.rankdata(a[1::2], nan_policy="raise").tolist() == [2, 1]
+
+
+def test_complex_nans_that_differ_are_in_numpys_order():
+    a = [complex(NAN, 1), complex(1, NAN), 1j]
+    assert sw.unique(a, return_inverse=True, equal_nan=False)[1].tolist() == [2, 1, 0]
 
 
 def test_ranks_that_skip_nan():

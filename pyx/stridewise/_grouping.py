@@ -57,6 +57,8 @@ def with_distinct_nans(items: Array, groups: Groups) -> Groups:
     if not has_nans_last:
         return with_distinct_rows(items)
     nans = np.flatnonzero(is_nan(items))
+    if items.dtype.kind == "c":  # its NaN have an order among themselves
+        nans = nans[sw.argsort(items[nans])]
     if inverse is not None:
         inverse[nans] += np.arange(len(nans))
     return (

@@ -12,19 +12,13 @@ cdef extern from "stridewise/api.h" nogil:
         bint wants_only_values
         int64_t *inverse
         Py_ssize_t count
-        int64_t *firsts
-        int64_t *counts
-    ctypedef struct sw_ties:
-        Py_ssize_t groups "tally.total"
     ctypedef enum sw_rank_method:
         SW_AVERAGE, SW_LOWEST, SW_HIGHEST, SW_DENSE, SW_ORDINAL
     void sw_records_init(sw_records *records, const sw_key *key)
     sw_status sw_find_groups(sw_groups *groups, sw_records *records)
     void sw_groups_free(sw_groups *groups)
-    sw_status sw_ties_init(sw_ties *ties, const sw_records *records, const int64_t *order,
-                           Py_ssize_t count)
-    void sw_ties_free(sw_ties *ties)
-    void sw_list_groups(const sw_ties *ties, void *firsts, int64_t *counts, int64_t *inverse)
+    sw_status sw_group_sorted(sw_groups *groups, const sw_records *numbers)
+    void sw_write_groups(const sw_groups *groups, void *firsts, int64_t *counts)
     sw_status sw_rank(const sw_array *ranks, const sw_array *items, int axis,
                       sw_rank_method method, bint omits_nans, bint *met_nan)
 
@@ -38,16 +32,8 @@ cdef inline cnp.ndarray new_integers(Py_ssize_t count, bint is_wanted=True):
     return new_array(DTYPES[<int>SW_I64], &count, 1) if is_wanted else None
 
 
-cdef inline int64_t *integers_of(cnp.ndarray array) noexcept:
+cdef inline int64_t *data_of(cnp.ndarray array) noexcept:
     return NULL if array is None else <int64_t *>cnp.PyArray_DATA(array)
-
-
-cdef cnp.ndarray borrowed(int64_t *integers, Py_ssize_t count):
-    return cnp.PyArray_SimpleNewFromData(1, <cnp.npy_intp *>&count, cnp.NPY_INT64, integers)
-
-
-cdef cnp.ndarray copy_of_integers(int64_t *integers, Py_ssize_t count, bint is_wanted):
-    return dense_copy(borrowed(integers, count), DTYPES[<int>SW_I64]) if is_wanted else None
 
 
 cdef cnp.ndarray as_records(cnp.ndarray x):
@@ -64,35 +50,30 @@ cdef cnp.ndarray as_records(cnp.ndarray x):
     return dense(x, x.descr if cnp.PyArray_ISNOTSWAPPED(x) else x.dtype.newbyteorder("="))
 
 
-cdef tuple group_by_sorting_values(cnp.ndarray x, bint wants_counts):
-    """The different numbers of `x`, which has one axis, and perhaps their counts."""
-    cdef cnp.ndarray ordered = new_array(x.descr, <Py_ssize_t *>x.shape, 1), values, counts
-    order_rows(ordered, None, x, 0, False, False)
-    cdef sw_key key
-    cdef sw_records records
-    cdef sw_ties ties
-    memset(&key, 0, sizeof(key))
-    describe(&key.array, ordered)
-    cdef PyThreadState *state = release_gil(x.shape[0])
-    sw_records_init(&records, &key)
-    status = sw_ties_init(&ties, &records, NULL, records.count)
+cdef int group_keys(sw_groups *groups, sw_records *records, cnp.ndarray keys,
+                    bint are_sorted) except -1:
+    cdef Keys table = Keys(1)
+    table.append(keys, 0, False, False)
+    sw_records_init(records, table.keys)
+    cdef PyThreadState *state = release_gil(cnp.PyArray_SIZE(keys))
+    NpyString_acquire_allocators(1, table.dtypes, table.allocators)
+    status = sw_group_sorted(groups, records) if are_sorted else sw_find_groups(groups, records)
+    NpyString_release_allocators(1, table.allocators)
     retake_gil(state)
-    cdef void *to_values = NULL
-    cdef int64_t *to_counts
-    try:
-        check(status)
-        values, counts = ordered, new_integers(ties.groups, wants_counts)
-        if ties.groups < records.count:
-            values = new_array(x.descr, &ties.groups, 1)
-            to_values = cnp.PyArray_DATA(values)
-        to_counts = integers_of(counts)
-        if to_values or to_counts:
-            state = release_gil(records.count)
-            sw_list_groups(&ties, to_values, to_counts, NULL)
-            retake_gil(state)
-    finally:
-        sw_ties_free(&ties)
-    return values, counts
+    if table.sources.met_unordered_null and records.count > 1:
+        raise ValueError("Cannot compare null that is not a nan-like value")
+    return check(status)
+
+
+cdef cnp.ndarray write_groups(const sw_groups *groups, cnp.ndarray firsts, Py_ssize_t items):
+    """Fills `firsts`, unless it is None. Returns the counts, if they are wanted."""
+    cdef cnp.ndarray counts = new_integers(groups.count, groups.wants_counts)
+    cdef int64_t *to_firsts = data_of(firsts)
+    cdef int64_t *to_counts = data_of(counts)
+    cdef PyThreadState *state = release_gil(items)
+    sw_write_groups(groups, to_firsts, to_counts)
+    retake_gil(state)
+    return counts
 
 
 cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint wants_counts):
@@ -100,36 +81,29 @@ cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint
 
     Those that are not wanted may be None.
     """
-    cdef cnp.ndarray keys = as_records(x), inverse = new_integers(x.shape[0], wants_inverse)
-    cdef Keys table = Keys(1)
-    table.append(keys, 0, False, False)
-    cdef bint wants_only_values = (
+    cdef Py_ssize_t items = x.shape[0]
+    cdef cnp.ndarray keys = as_records(x), inverse = new_integers(items, wants_inverse), firsts
+    cdef sw_records records
+    cdef sw_groups groups
+    memset(&groups, 0, sizeof(groups))
+    groups.wants_counts, groups.inverse = wants_counts, data_of(inverse)
+    groups.wants_only_values = (
         x.ndim == 1 and type_of(x.descr) != SW_OPAQUE and not wants_index and not wants_inverse
     )
-    cdef sw_groups groups = sw_groups(wants_counts, wants_only_values, integers_of(inverse), 0,
-                                      NULL, NULL)
-    cdef sw_records records
-    sw_records_init(&records, table.keys)
-    cdef PyThreadState *state = release_gil(cnp.PyArray_SIZE(keys))
-    NpyString_acquire_allocators(1, table.dtypes, table.allocators)
-    status = sw_find_groups(&groups, &records)
-    NpyString_release_allocators(1, table.allocators)
-    retake_gil(state)
-    if wants_only_values and not groups.firsts:
-        values, counts = group_by_sorting_values(keys, wants_counts)
-        return dense(values, x.descr), None, None, counts
     try:
-        check(status)
-        if table.sources.met_unordered_null and records.count > 1:
-            raise ValueError("Cannot compare null that is not a nan-like value")
-        return (
-            take(x, borrowed(groups.firsts, groups.count), 0),
-            copy_of_integers(groups.firsts, groups.count, wants_index),
-            inverse,
-            copy_of_integers(groups.counts, groups.count, wants_counts),
-        )
+        group_keys(&groups, &records, keys, False)
+        if groups.wants_only_values and not groups.count:
+            ordered = new_array(keys.descr, &items, 1)
+            order_rows(ordered, None, keys, 0, False, False)
+            group_keys(&groups, &records, ordered, True)
+            values = ordered if groups.count == items else new_array(keys.descr, &groups.count, 1)
+            counts = write_groups(&groups, None if values is ordered else values, items)
+            return dense(values, x.descr), None, None, counts
+        firsts = new_integers(groups.count)
+        counts = write_groups(&groups, firsts, items)
     finally:
         sw_groups_free(&groups)
+    return take(x, firsts, 0), firsts, inverse, counts
 
 
 def unique(ar, return_index=False, return_inverse=False, return_counts=False, axis=None, *,

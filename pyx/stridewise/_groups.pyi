@@ -1,12 +1,11 @@
-from typing import Any, Literal, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from typing_extensions import TypeVar
 
 from stridewise._types import Axis
 
-_Item = TypeVar("_Item", bound=np.generic, default=Any)
+_Item = TypeVar("_Item", bound=np.generic)
 _Indices: TypeAlias = NDArray[np.intp]
 
 def rankdata(
@@ -18,7 +17,7 @@ def rankdata(
 ) -> NDArray[np.float64]: ...
 @overload
 def unique(
-    ar: NDArray[_Item] | ArrayLike,
+    ar: NDArray[_Item],
     return_index: Literal[False] = False,
     return_inverse: Literal[False] = False,
     return_counts: Literal[False] = False,
@@ -29,7 +28,7 @@ def unique(
 ) -> NDArray[_Item]: ...
 @overload
 def unique(
-    ar: NDArray[_Item] | ArrayLike,
+    ar: NDArray[_Item],
     return_index: Literal[False] = False,
     return_inverse: Literal[False] = False,
     *,
@@ -40,7 +39,7 @@ def unique(
 ) -> tuple[NDArray[_Item], _Indices]: ...
 @overload
 def unique(
-    ar: NDArray[_Item] | ArrayLike,
+    ar: NDArray[_Item],
     return_index: Literal[False] = False,
     *,
     return_inverse: Literal[True],
@@ -51,7 +50,7 @@ def unique(
 ) -> tuple[NDArray[_Item], _Indices]: ...
 @overload
 def unique(
-    ar: NDArray[_Item] | ArrayLike,
+    ar: NDArray[_Item],
     return_index: Literal[True],
     return_inverse: Literal[False] = False,
     return_counts: Literal[False] = False,
@@ -62,7 +61,7 @@ def unique(
 ) -> tuple[NDArray[_Item], _Indices]: ...
 @overload
 def unique(
-    ar: NDArray[_Item] | ArrayLike,
+    ar: NDArray[_Item],
     return_index: Literal[False] = False,
     *,
     return_inverse: Literal[True],
@@ -73,7 +72,7 @@ def unique(
 ) -> tuple[NDArray[_Item], _Indices, _Indices]: ...
 @overload
 def unique(
-    ar: NDArray[_Item] | ArrayLike,
+    ar: NDArray[_Item],
     return_index: Literal[True],
     return_inverse: Literal[False] = False,
     *,
@@ -84,7 +83,7 @@ def unique(
 ) -> tuple[NDArray[_Item], _Indices, _Indices]: ...
 @overload
 def unique(
-    ar: NDArray[_Item] | ArrayLike,
+    ar: NDArray[_Item],
     return_index: Literal[True],
     return_inverse: Literal[True],
     return_counts: Literal[False] = False,
@@ -95,7 +94,7 @@ def unique(
 ) -> tuple[NDArray[_Item], _Indices, _Indices]: ...
 @overload
 def unique(
-    ar: NDArray[_Item] | ArrayLike,
+    ar: NDArray[_Item],
     return_index: Literal[True],
     return_inverse: Literal[True],
     return_counts: Literal[True],
@@ -104,6 +103,17 @@ def unique(
     equal_nan: bool = True,
     sorted: bool = True,
 ) -> tuple[NDArray[_Item], _Indices, _Indices, _Indices]: ...
+@overload
+def unique(
+    ar: ArrayLike,
+    return_index: Literal[False] = False,
+    return_inverse: Literal[False] = False,
+    return_counts: Literal[False] = False,
+    axis: Axis = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> NDArray[Any]: ...
 @overload
 def unique(
     ar: ArrayLike,

@@ -1,5 +1,6 @@
 /* Chooses how to group records. A table wins when each key comes many times, so a sample of the
  * records decides. Every way gives the same result. */
+#include "stridewise/exec/copy.h"
 #include "stridewise/exec/passes.h"
 #include "stridewise/ops/sort/parallel_quicksort.h"
 #include "stridewise/ops/sort/piece.h"
@@ -28,14 +29,18 @@ bool sw_groups_allocate(sw_groups *groups, ptrdiff_t count) {
     groups->firsts = sw_allocate(bytes);
     groups->counts = groups->wants_counts ? sw_allocate(bytes) : NULL;
     if (groups->firsts && (groups->counts || !groups->wants_counts)) return true;
-    sw_groups_free(groups);
+    sw_free(groups->firsts);
+    sw_free(groups->counts);
+    groups->firsts = groups->counts = NULL;
+    groups->count = 0;
     return false;
 }
 
 void sw_groups_free(sw_groups *groups) {
     sw_free(groups->firsts);
     sw_free(groups->counts);
-    groups->firsts = groups->counts = NULL;
+    sw_free(groups->order);
+    sw_ties_free(&groups->ties);
 }
 
 typedef struct {
@@ -89,14 +94,10 @@ bool sw_group_by_table(sw_groups *groups, const sw_records *records) {
 
 static sw_status group_by_sort(sw_groups *groups, const sw_records *records) {
     if (records->count > PTRDIFF_MAX / 64) return SW_NO_MEMORY;
-    int64_t *order = sw_allocate((size_t)records->count * sizeof *order);
-    if (!order) return SW_NO_MEMORY;
-    sw_ties ties;
-    sw_status status = sw_ties_init_by_sorting(&ties, records, order);
-    if (!status && !sw_groups_allocate(groups, ties.tally.total)) status = SW_NO_MEMORY;
-    if (!status) sw_list_groups(&ties, groups->firsts, groups->counts, groups->inverse);
-    sw_ties_free(&ties);
-    sw_free(order);
+    if (!(groups->order = sw_allocate((size_t)records->count * sizeof(int64_t))))
+        return SW_NO_MEMORY;
+    const sw_status status = sw_ties_init_by_sorting(&groups->ties, records, groups->order);
+    groups->count = groups->ties.tally.total;
     return status;
 }
 
@@ -118,4 +119,28 @@ sw_status sw_find_groups(sw_groups *groups, sw_records *records) {
         NANOSECONDS_PER_RECORD + NANOSECONDS_PER_BYTE * (double)sw_record_bytes(records);
     return sw_run_passes(each * (double)records->count, find_groups,
                          &(grouping_job){groups, records});
+}
+
+sw_status sw_group_sorted(sw_groups *groups, const sw_records *numbers) {
+    const sw_status status = sw_ties_init(&groups->ties, numbers, NULL, numbers->count);
+    groups->count = groups->ties.tally.total;
+    return status;
+}
+
+static void copy_list(int64_t *dst, int64_t *src, ptrdiff_t count) {
+    sw_array views[2];
+    for (int i = 0; i < 2; i++) {
+        sw_view_of(&views[i], i ? src : dst, SW_I64);
+        sw_append_axis(&views[i], count, sizeof *dst);
+    }
+    sw_copy(&views[0], &views[1]);
+}
+
+void sw_write_groups(const sw_groups *groups, void *firsts, int64_t *counts) {
+    if (groups->firsts) {
+        copy_list(firsts, groups->firsts, groups->count);
+        if (counts) copy_list(counts, groups->counts, groups->count);
+    } else if (firsts || counts) {
+        sw_list_groups(&groups->ties, firsts, counts, groups->inverse);
+    }
 }

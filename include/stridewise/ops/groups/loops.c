@@ -2,19 +2,35 @@
 
 #include "stridewise/simd/compress.h"
 
+/* So few of 64 marks are listed sooner one by one than with vectors. */
+enum { MOST_LISTED_SINGLY = 8 };
+
 static ptrdiff_t mark_steps(uint8_t *restrict marks, const int64_t *keys, ptrdiff_t count) {
     uint32_t marked = 0;
     for (ptrdiff_t i = 0; i < count; i++) marked += marks[i] |= keys[i + 1] != keys[i];
     return marked;
 }
 
+/* The product gathers the lowest bit of each byte in its top byte. */
+SW_INLINE uint8_t eight_marks(const uint8_t *marks) {
+    uint64_t bytes;
+    memcpy(&bytes, marks, sizeof bytes);
+    return bytes * 0x0102040810204080 >> 56;
+}
+
 static ptrdiff_t list_marks(int64_t *places, const uint8_t *marks, ptrdiff_t begin, ptrdiff_t end) {
     ptrdiff_t listed = 0;
-    for (; begin + 8 <= end; begin += 8) {
-        uint64_t eight;
-        memcpy(&eight, marks + begin, 8);
-        /* The product gathers the lowest bit of each byte in its top byte. */
-        listed += sw_compress_numbers(places + listed, begin, eight * 0x0102040810204080 >> 56);
+    for (; begin + 64 <= end; begin += 64) {
+        uint64_t bits = 0;
+        SW_UNROLL
+        for (int k = 0; k < 64; k += 8) bits |= (uint64_t)eight_marks(marks + begin + k) << k;
+        if (__builtin_popcountll(bits) <= MOST_LISTED_SINGLY) {
+            for (; bits; bits &= bits - 1) places[listed++] = begin + __builtin_ctzll(bits);
+            continue;
+        }
+        SW_UNROLL
+        for (int k = 0; k < 64; k += 8)
+            listed += sw_compress_numbers(places + listed, begin + k, (uint8_t)(bits >> k));
     }
     for (; begin < end; listed += marks[begin++]) places[listed] = begin;
     return listed;
@@ -93,13 +109,27 @@ static ptrdiff_t count_copies(const char *items, ptrdiff_t count, const char *mo
     return SW_WITH_WIDTH(width, count_copies_of, items, count, model);
 }
 
-static void probe(uint32_t *restrict entries, uint8_t *restrict misses, const uint64_t *prints,
-                  ptrdiff_t count, const uint32_t *slots, int shift,
-                  const uint64_t *print_of_entry) {
+/* No branch depends on a record, so the cache misses overlap. */
+static ptrdiff_t probe(uint32_t *restrict found, int64_t *misses, const uint64_t *prints,
+                       ptrdiff_t count, ptrdiff_t last, const uint32_t *slots, int slot_bits,
+                       const sw_entry *entries) {
+    uint32_t homes[SW_MOST_PROBED];
+    uint64_t known[SW_MOST_PROBED];
+    int64_t firsts[SW_MOST_PROBED];
+    uint8_t is_missed[SW_MOST_PROBED];
+    for (ptrdiff_t i = 0; i < count; i++) homes[i] = (uint32_t)(prints[i] >> (64 - slot_bits));
     SW_UNROLL_BY(8)
-    for (ptrdiff_t i = 0; i < count; i++) entries[i] = slots[prints[i] >> shift];
+    for (ptrdiff_t i = 0; i < count; i++)
+        found[i] = __atomic_load_n(slots + homes[i], __ATOMIC_ACQUIRE);
     SW_UNROLL_BY(8)
-    for (ptrdiff_t i = 0; i < count; i++) misses[i] = print_of_entry[entries[i]] != prints[i];
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const sw_entry *entry = entries + found[i];
+        known[i] = entry->print;
+        firsts[i] = __atomic_load_n(&entry->first, __ATOMIC_RELAXED);
+    }
+    for (ptrdiff_t i = 0; i < count; i++)
+        is_missed[i] = (known[i] != prints[i]) | (firsts[i] > last);
+    return list_marks(misses, is_missed, 0, count);
 }
 
 /* Few instruction sets convert vectors of 64-bit integers. One below 2**52 can be set in the

@@ -10,8 +10,19 @@ typedef struct {
     uint32_t size;
 } sw_window;
 
+/* A key in a hash table: its fingerprint, and the first record that is known to have it. */
+typedef struct {
+    uint64_t print;
+    int64_t first;
+} sw_entry;
+
+/* The `first` of an entry that has no key. */
+enum { SW_UNUSED = -1 };
+
 /* `list_marks` may write this many places more than it lists. */
 enum { SW_LIST_SLACK = 8 };
+
+enum { SW_MOST_PROBED = 256 };
 
 /* A group's rank is a weighted sum of where it starts, where it ends, and how many come before. */
 typedef struct {
@@ -35,9 +46,11 @@ struct sw_groups_loops {
     /* How many such items have the bits of `model`. They fill at most 255 of the least vectors. */
     ptrdiff_t (*count_copies)(const char *items, ptrdiff_t count, const char *model,
                               ptrdiff_t width);
-    /* Looks each print up in its first slot, and marks those that it does not find there. */
-    void (*probe)(uint32_t *entries, uint8_t *misses, const uint64_t *prints, ptrdiff_t count,
-                  const uint32_t *slots, int shift, const uint64_t *print_of_entry);
+    /* Looks up to SW_MOST_PROBED records up in their first slots. Lists those that are not there,
+     * or whose entry has a first record beyond `last`, and returns how many they are. */
+    ptrdiff_t (*probe)(uint32_t *found, int64_t *misses, const uint64_t *prints, ptrdiff_t count,
+                       ptrdiff_t last, const uint32_t *slots, int slot_bits,
+                       const sw_entry *entries);
     /* The ranks of `count` groups, each of which ends where the next starts. */
     void (*rank_groups)(double *ranks, const int64_t *starts, ptrdiff_t count, ptrdiff_t before,
                         const sw_rank_weights *weights);
