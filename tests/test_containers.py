@@ -1,6 +1,7 @@
 """Containers of other libraries: each gives its values in their order, or is refused."""
 
 import importlib.util
+from collections import deque
 
 import numpy as np
 import pytest
@@ -93,12 +94,32 @@ def test_torch_tensors_without_storage():
         torch.masked.masked_tensor(ones, ones > 0),
     ]
     for tensor in (freed, shrunk, *slices, fake, fake[1:], wrapper, wrapper[1:], *others):
-        assert_refused(tensor, "no plain storage")
+        for value in (tensor, [tensor, tensor], ([tensor],)):
+            assert_refused(value, "no plain storage")
     for transform in (torch.func.functionalize, torch.vmap):
         assert_refused(ones, "no plain storage", [transform(sw.sort)])
     assert_refused(ones, "no plain storage", [torch.func.functionalize(lambda x: sw.sort(x[1:]))])
     assert_refused(ones.to("meta"), "main memory")
     assert sw.sum(torch.nn.Parameter(ones, False)) == 16 and sw.sum(ones[:0]) == 0
+
+
+def test_tensors_in_a_list_are_read_as_they_are_alone():
+    torch = pytest.importorskip("torch")
+    narrow, negated = torch.tensor([3.0, 1.0]).bfloat16(), torch.tensor([1j, 2j]).conj().imag
+    assert sw.sort([narrow, narrow]).tolist() == [[1, 3], [1, 3]]
+    assert sw.sort([0.5, negated[0], negated[1]]).tolist() == [-2, -1, 0.5]
+    assert_refused([1.0, torch.ones((), requires_grad=True)], "detach")
+
+
+def test_nested_sequences():
+    for value in ([1, np.ma.masked], [[1], deque([np.ma.array(2, mask=True)])]):
+        assert_refused(value, "mask")
+    endless = []
+    endless += [endless, endless]
+    with pytest.raises(ValueError, match="nested"):
+        sw.sort(endless)
+    record = sw.ascontiguousarray([(1, np.ones(2).view(np.memmap))], "i4,2f8")
+    assert record["f1"].tolist() == [[1, 1]]
 
 
 def test_paddle_tensors_without_storage():

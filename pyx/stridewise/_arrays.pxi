@@ -10,6 +10,9 @@ cdef extern from "numpy/arrayobject.h":
     int PyArray_DescrConverter(object name, RawDescr **dtype) except 0
     bint PyDataType_REFCHK(cnp.dtype dtype)
 
+cdef extern from "Python.h":
+    bint PyObject_CheckBuffer(object value)
+
 cdef struct DLTensorHead:
     void *data
     int device[2]
@@ -36,7 +39,48 @@ cdef inline cnp.ndarray as_array(value, bint is_number=False, dtype=None):
         return <cnp.ndarray>value
     if PyArray_IsAnyScalar(value):
         return cnp.PyArray_FROM_O(value) if dtype is None else np.asarray(value, dtype)
+    if is_sequence(value):
+        return np.asarray(with_plain_items(value, 1), dtype)
     return _inputs.to_array(value, is_number, dtype)
+
+
+cdef inline bint is_sequence(value) except -1:
+    return isinstance(value, (list, tuple)) or _inputs.is_sequence(value)
+
+
+cdef object with_plain_items(items, int depth):
+    """The sequence, or a copy in which the tensors and other containers have become arrays.
+
+    NumPy would read those itself, without our checks, even where they have no storage.
+    """
+    if depth > SW_MAX_RANK:
+        raise ValueError(f"sequences may be nested at most {SW_MAX_RANK} deep")
+    if type(items) is range or PyObject_CheckBuffer(items):
+        return items
+    cdef list copy = None
+    cdef Py_ssize_t place = -1
+    harmless = None  # the last type that was found to need nothing
+    for item in items:
+        place += 1
+        kind = type(item)
+        if kind is harmless:
+            continue
+        is_plain = cnp.PyArray_CheckExact(item) or PyArray_IsAnyScalar(item)
+        if not is_plain and is_sequence(item):
+            plain = with_plain_items(item, depth + 1)
+        elif not is_plain and (hasattr(kind, "__array__") or hasattr(kind, "__dlpack__")):
+            plain = _inputs.to_array(item, False, None)
+        else:
+            harmless = kind
+            continue
+        if plain is not item:
+            if copy is None:
+                copy = list(items)
+            with cython.boundscheck(True):
+                copy[place] = plain
+    if copy is None:
+        return items
+    return tuple(copy) if isinstance(items, tuple) else copy  # a tuple may stand for a record
 
 
 def view_storage(owner, size_t address, Py_ssize_t size_bytes, cnp.dtype dtype, Py_ssize_t offset,

@@ -297,7 +297,7 @@ def copyto(dst, src, casting="same_kind", where=True):
     PyArray_CastingConverter(casting, &rule)
     if type(src) in (int, float, complex):
         source = scalar_for(target, src, casting, rule)
-    elif cnp.PyArray_CheckExact(src) or PyArray_IsAnyScalar(src) or _inputs.is_sequence(src):
+    elif cnp.PyArray_CheckExact(src) or PyArray_IsAnyScalar(src) or is_sequence(src):
         source = as_array(src)  # in its own dtype, which `casting` is to judge
     else:
         source = as_array(src, False, target.descr)

@@ -62,26 +62,8 @@ def is_sequence(value: object) -> bool:
     return isinstance(value, (list, tuple, Sequence)) and not isinstance(value, memoryview)
 
 
-def require_plain_rows(rows: Any, array: NDArray[Any]) -> None:
-    """`array` has two axes or more, and was made from the sequence `rows`."""
-    kinds = set(map(type, rows))
-    if kinds <= {np.ndarray} or (array.ndim == 2 and kinds <= {list, tuple}):
-        return
-    for row, values in zip(rows, array, strict=True):
-        if not is_sequence(row):
-            require_plain(type(row), is_number=False)
-            require_faithful_columns(row, values)
-        elif values.ndim > 1:
-            require_plain_rows(row, values)
-
-
 def to_array(value: Any, is_number: bool, dtype: Any) -> NDArray[Any]:
-    """`dtype` is the one that the values are bound for, if any. Sequences are read in it."""
-    if is_sequence(value):
-        array = np.asarray(value, dtype)
-        if array.ndim > 1:
-            require_plain_rows(value, array)
-        return array
+    """For anything but a sequence. `dtype` is the one that the values are bound for, if any."""
     kind = type(value)
     if hasattr(kind, "nnz") and hasattr(kind, "todense"):
         remedy = "x.toarray()" if hasattr(kind, "toarray") else "x.todense()"
