@@ -286,3 +286,13 @@ def test_first_import_in_a_worker_forked_after_torch_ran_threads(torch):
         print(found == [work(0)] * 2)
     """
     assert run(code, prelude="") == "True"
+
+
+def test_a_dtype_drops_no_fraction(framework):
+    ops, library = framework.ops, framework.library
+    whole, half = library.ones([1], dtype=library.int32), library.ones([1]) / 2
+    for name, x, y in (("add", whole, 1.5), ("multiply", half, whole), ("divide", whole, 2)):
+        with pytest.raises(TypeError, match="of kind float"):
+            getattr(ops, name)(x, y, dtype=library.int32)
+    assert ops.add(whole, 2, dtype=library.int64).dtype == library.int64
+    assert ops.divide(whole, 2, dtype=library.float64).tolist() == [0.5]

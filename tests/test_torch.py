@@ -309,3 +309,19 @@ def test_an_operand_of_a_sum_may_change_afterwards():
 def test_vmap_cannot_vary_counts():
     with pytest.raises(RuntimeError, match="cannot vary"):
         torch.vmap(swt.repeat)(torch.ones(2, 2), torch.tensor([[1, 2], [2, 1]]))
+
+
+@pytest.mark.parametrize("extreme", [swt.maximum, swt.minimum])
+def test_a_negative_bound_does_not_wrap_round(extreme):
+    x = torch.tensor([1], dtype=torch.uint8)
+    for pair in ((x, -1), (-1, x)):
+        with pytest.raises(OverflowError, match="-1 out of bounds"):
+            extreme(*pair)
+
+
+def test_a_dtype_can_be_compiled():
+    def scale(x):
+        return swt.divide(x, 2, dtype=torch.float64)
+
+    compiled = torch.compile(scale, backend="eager", fullgraph=True, dynamic=True)
+    assert_close(compiled(torch.tensor([1, 2])), torch.tensor([0.5, 1], dtype=torch.float64))

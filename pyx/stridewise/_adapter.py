@@ -39,6 +39,8 @@ Integers = SupportsIndex | Iterable[SupportsIndex]
 Nans = Literal["last", "first"] | None
 
 NO_VALUE: object = vars(np)["_NoValue"]
+# Each kind of number can stand for those before it.
+KINDS = ("bool", "int", "float", "complex")
 BAD_OPERANDS = "operands must be two tensors, or a tensor and a Python number"
 
 if TYPE_CHECKING:
@@ -117,6 +119,15 @@ def check_kind(kind: str | None, stable: bool | None) -> None:
             raise ValueError("`kind` and `stable` cannot both be given")
         if kind not in ("quicksort", "heapsort", "mergesort", "stable"):
             raise ValueError(f"kind must be one of NumPy's sort kinds, not {kind!r}")
+
+
+def kind_named(name: str) -> int:
+    """The place in `KINDS` of a dtype or a type of number, by its name."""
+    return max([place for place, kind in enumerate(KINDS) if kind in name.lower()] + [0])
+
+
+def kind_of(operand: Any) -> int:
+    return kind_named(str(operand.dtype) if hasattr(operand, "dtype") else type(operand).__name__)
 
 
 class Arithmetic(Protocol[Tensor, Requested]):
@@ -274,6 +285,12 @@ class Adapter(ABC, Generic[Tensor, DType]):
             raise TypeError(BAD_OPERANDS)
         return value
 
+    def require_fit(self, name: str, x: Any, y: Any, dtype: Any) -> None:
+        """As in NumPy, `dtype` may narrow the operands, but not drop a fraction or the like."""
+        needed = max(kind_of(x), kind_of(y), KINDS.index("float") if name == "divide" else 0)
+        if kind_named(str(dtype)) < needed:
+            raise TypeError(f"{name} of these operands is of kind {KINDS[needed]}, not {dtype}")
+
     def arithmetic(self, name: str) -> Arithmetic[Tensor, DType]:
         tensor_type = self.library.Tensor
 
@@ -284,6 +301,8 @@ class Adapter(ABC, Generic[Tensor, DType]):
                 x = self.operand(x)
             elif not isinstance(y, tensor_type):
                 y = self.operand(y)
+            if dtype is not None:
+                self.require_fit(name, x, y, dtype)
             return self.combined(name, x, y, axis, dtype)
 
         function.__doc__ = f"As `stridewise.{name}`, with the framework's result dtype."

@@ -58,6 +58,13 @@ def as_operand(value: Any, beside: Tensor) -> Tensor:
     return torch.scalar_tensor(value, dtype=dtype, device=beside.device)
 
 
+def as_bound(value: Any, beside: Tensor) -> Tensor:
+    """A negative number that wrapped round, as it may in a sum, would compare as a large one."""
+    if type(value) is int and value < 0 and "uint" in str(beside.dtype):
+        raise OverflowError(f"Python integer {value} out of bounds for {beside.dtype}")
+    return as_operand(value, beside)
+
+
 def multiply(x: Any, y: Any) -> Tensor:
     """Beside 16-bit floats, PyTorch keeps the precision of a 0-d factor only if it comes second."""
     is_scale = not isinstance(x, Tensor) or (isinstance(y, Tensor) and x.ndim == 0 < y.ndim)
@@ -84,8 +91,8 @@ ARITHMETIC: dict[str, Callable[[Any, Any], Tensor]] = {
     "divide": divide,
     "floor_divide": floor_divide,
     "remainder": torch.remainder,
-    "maximum": lambda x, y: torch.maximum(as_operand(x, y), as_operand(y, x)),
-    "minimum": lambda x, y: torch.minimum(as_operand(x, y), as_operand(y, x)),
+    "maximum": lambda x, y: torch.maximum(as_bound(x, y), as_bound(y, x)),
+    "minimum": lambda x, y: torch.minimum(as_bound(x, y), as_bound(y, x)),
     "power": torch.pow,
 }
 
