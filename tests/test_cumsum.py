@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import stridewise as sw
 
-from tests.checks import assert_same, everywhere
+from tests.checks import assert_same, assert_within, everywhere, sum_bound
 
 
 def test_a_running_sum_does_not_stall():
@@ -21,6 +21,13 @@ def test_many_blocks(shape, dtype):
     x = np.random.default_rng(0).integers(0, 9, shape).astype(dtype)
     axis = int(np.argmax(shape))
     assert_same(everywhere(lambda: sw.cumsum(x, axis), 2), np.cumsum(x, axis))
+
+
+@pytest.mark.parametrize("shape", [(3_000_000,), (300_000, 2)])
+def test_roundings_do_not_add_up(shape):
+    x = np.full(shape, 0.1, "f4")
+    exact = x.cumsum(0, "f8")
+    assert_within(sw.cumsum(x, 0), exact, exact * sum_bound(x.dtype) / 4)
 
 
 @pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, "f4", "f8"])

@@ -191,14 +191,22 @@ def test_other_columns_of_a_table_are_left_alone():
     assert table.tolist() == [(1, 7, 1), (1, 7, 1), (7, 7, 7)]
 
 
+@pytest.mark.parametrize("dtype", ["i8", ">f8", "c16", object])
 @pytest.mark.parametrize("axis", [None, 0, 1])
-def test_a_few_items_of_a_view_do_not_copy_it(axis):
-    view = np.arange(1_000_000).reshape(1000, 1000)[::-1, ::2]
+def test_a_few_items_of_a_view_do_not_copy_it(axis, dtype):
+    view = np.arange(250_000).astype(dtype).reshape(500, 500)[::-1, ::2]
+    expected, few = view.copy(), np.array([3, -1] if axis is None else [[3]])
+    np.put_along_axis(expected, few, 7, axis)
+    np.add.at(expected, [3, 3], 1)
     tracemalloc.start()
+    sw.put_along_axis(view, few, 7, axis)
+    sw.add_at(view, [3, 3], 1)
+    sw.take_along_axis(view, few, axis)
     got = sw.take(view, [3, -1], axis)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < view.nbytes / 10
+    assert_same(view, expected)
     assert_same(got, view.take([3, -1], axis))
 
 

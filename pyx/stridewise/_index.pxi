@@ -351,7 +351,9 @@ def add_at(a, indices, values, axis=0):
     cdef cnp.ndarray items = as_addends(values, array.descr)
     cdef Py_ssize_t count = require_fit(items, sizes, rank)
     cdef sw_indexing indexing
-    if not count or not sw_can_add_at(type_of(array.descr), type_of(items.descr)):
+    # NumPy adds a few items to a byte-swapped array sooner than we could copy it.
+    cdef bint is_few = not cnp.PyArray_ISNOTSWAPPED(array) and count < cnp.PyArray_SIZE(array) // 16
+    if not count or is_few or not sw_can_add_at(type_of(array.descr), type_of(items.descr)):
         describe_indexing(&indexing, array, along, positions, False)
         require_valid(&indexing, positions, along)
         if count:

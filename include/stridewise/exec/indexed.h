@@ -34,13 +34,11 @@ sw_status sw_read_by_index(const sw_indexed_call *call);
  * number of threads. After SW_BAD_INDEX some may have. */
 sw_status sw_write_by_index(const sw_indexed_call *call);
 
-enum { SW_MOST_UNPLANNED = 1024 };
-
-/* Whether an array is one short dense row of native items of `type`. A loop goes over that in less
- * time than it takes to plan a walk. */
-SW_INLINE bool sw_is_one_batch(const sw_array *array, sw_type type) {
-    return array->rank == 1 && array->shape[0] <= SW_MOST_UNPLANNED && array->type == type &&
-           !array->swapped && array->strides[0] == array->width;
+/* Whether an array is one dense row of at `most` so many native items of `type`. A loop goes over
+ * that in less time than it takes to plan a walk. */
+SW_INLINE bool sw_is_one_batch(const sw_array *array, sw_type type, ptrdiff_t most) {
+    return array->rank == 1 && array->shape[0] <= most && array->type == type && !array->swapped &&
+           array->strides[0] == array->width;
 }
 
 /* The lowest and the highest of some indices, read as int64. There is at least one. */

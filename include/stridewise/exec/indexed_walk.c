@@ -19,6 +19,8 @@ enum {
     /* Lanes that are this short, and of which this much is used, are prefetched whole. */
     MOST_SWEPT_LANE_BYTES = 16 << 10,
     MOST_SWEPT_BYTES_PER_PAIR = 32,
+    /* One thread finds the bounds of so many indices before a team could start. */
+    MOST_BOUNDED_ALONE = 1 << 16,
     /* A row of this many pairs repays the cost of a batch. Shorter rows are laid end to end, even
      * if an operand must then be read through a pattern. */
     LEAST_BATCH_PAIRS = 96,
@@ -322,7 +324,7 @@ static void bound_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
 }
 
 void sw_index_bounds(int64_t bounds[2], const sw_array *indices) {
-    if (sw_is_one_batch(indices, SW_I64)) {
+    if (sw_is_one_batch(indices, SW_I64, MOST_BOUNDED_ALONE)) {
         bounds[0] = INT64_MAX;
         bounds[1] = INT64_MIN;
         sw_index_loops()->bound(bounds, indices->data, indices->shape[0]);

@@ -18,6 +18,8 @@ enum {
     MOST_SLICES = 256,
     /* A slice has to repay the planning of its walk. */
     LEAST_SLICE_ITEMS = 4096,
+    /* So few indices are counted in one batch. */
+    MOST_UNPLANNED = 1024,
     /* More bins than this may be worth a team, however few the indices are. */
     MOST_BINS_CLEARED_ALONE = 1 << 16,
 };
@@ -181,7 +183,7 @@ sw_status sw_add_at(const sw_indexing *indexing) {
 
 static sw_status count_one_batch(const sw_array *bins, const sw_array *indices, char *weights,
                                  sw_index_loop *loop) {
-    ptrdiff_t places[SW_MOST_UNPLANNED + SW_SPARE_OFFSETS];
+    ptrdiff_t places[MOST_UNPLANNED + SW_SPARE_OFFSETS];
     const ptrdiff_t count = indices->shape[0];
     const sw_index_rule rule = {bins->shape[0], bins->width, SW_INDEX_STRICT, false};
     if (!sw_index_loops()->locate(places, indices->data, NULL, count, &rule)) return SW_BAD_INDEX;
@@ -195,8 +197,9 @@ sw_status sw_bincount(const sw_array *bins, const sw_array *indices, const sw_ar
     sw_index_loop *loop = weights ? add_loop(SW_F64, SW_F64) : sw_add_at_loops()->count;
     /* Without weights the items are never read. The indices then keep the walk as it would be. */
     const sw_array *items = weights ? weights : indices;
-    if (bins->shape[0] <= MOST_BINS_CLEARED_ALONE && sw_is_one_batch(indices, SW_I64) &&
-        (!weights || sw_is_one_batch(weights, SW_F64)))
+    if (bins->shape[0] <= MOST_BINS_CLEARED_ALONE &&
+        sw_is_one_batch(indices, SW_I64, MOST_UNPLANNED) &&
+        (!weights || sw_is_one_batch(weights, SW_F64, MOST_UNPLANNED)))
         return count_one_batch(bins, indices, items->data, loop);
 
     sw_indexing indexing;

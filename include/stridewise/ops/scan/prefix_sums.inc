@@ -199,8 +199,18 @@ SW_INLINE void OWN(run_down)(const sw_scan_tile *tile, bool writes) {
     }
 }
 
+/* Runs along whole columns that each fit a vector, and so have no totals or offsets to apply. */
+static void OWN(run_along_short)(sw_scan_tile tile) {
+    for (ptrdiff_t m = 0; m < tile.matrices; m++) {
+        const LANES items = OWN(load)(tile.src.data + m * tile.src.matrix_pitch, tile.rows);
+        OWN(store)(tile.dst.data + m * tile.dst.matrix_pitch, tile.rows, OWN(sum_lanes)(items),
+                   false);
+    }
+}
+
 static void OWN(run)(const sw_scan_tile *tile) {
-    if (tile->is_along && tile->dst.data) OWN(run_along)(*tile);
+    if (tile->is_along && !tile->total && tile->rows <= COUNT) OWN(run_along_short)(*tile);
+    else if (tile->is_along && tile->dst.data) OWN(run_along)(*tile);
     else if (tile->is_along) OWN(total_along)(tile);
     else if (tile->dst.data) OWN(run_down)(tile, true);
     else OWN(run_down)(tile, false);
