@@ -19,12 +19,14 @@ def cumsum(rng, most):
     dtype = None
     if rng.random() < 0.25:
         dtype = np.dtype("f8") if is_float(x.dtype) else pick(rng, [*INTEGERS, np.dtype("f8")])
-    expected = np.cumsum(np.zeros(x.shape, x.dtype), axis, dtype)
-    out = arrays.empty(rng, expected.shape, expected.dtype) if rng.random() < 0.3 else None
+    default = x.dtype.newbyteorder("=") if is_float(x.dtype) else np.zeros(1, x.dtype).sum().dtype
+    adds_in = default if dtype is None else dtype
+    shape = (x.size,) if axis is None else x.shape
+    out = arrays.empty(rng, shape, adds_in) if rng.random() < 0.3 else None
     got = run(rng, lambda: sw.cumsum(x, axis, dtype, out), any_nan=True)
     assert out is None or got is out
     terms = x.astype("f8") if dtype == "f8" else x
-    check_sum(got, terms, lambda a: np.cumsum(a, axis), expected.dtype)
+    check_sum(got, terms, lambda a: np.cumsum(a, axis), adds_in)
 
 
 def cumsum_never_falls(rng, most):
