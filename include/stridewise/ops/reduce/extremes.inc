@@ -61,6 +61,7 @@ SW_INLINE void OWN(largest_in_strip)(u8v *best, const sw_matrix *items, u8v flip
     }
     SW_UNROLL_BY(1)
     for (; left; left--, src += pitch) {
+        sw_prefetch(src, ahead);
         SW_UNROLL
         for (int v = 0; v < vectors; v++)
             best[v] = OWN(larger)(OWN(load)(src + v * VECTOR_STEP, count, (u8v){0}, flip, words),

@@ -72,6 +72,7 @@ SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdi
         for (; rows; rows--, src += pitch) {
             SW_UNROLL
             for (int v = 0; v < vectors; v++) rest[v] += OWN(load)(src + v * step, count);
+            sw_prefetch(src, ahead);
         }
         SW_UNROLL
         for (int v = 0; v < vectors; v++) OWN(add)(&sum[v], &error[v], rest[v]);
@@ -83,11 +84,32 @@ SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdi
     }
 }
 
+/* A whole sum of too few rows for a tree, as over the colours of pixels, needs no compensation. */
+SW_INLINE void OWN(shallow_strip)(char *sums, const sw_matrix *items, ptrdiff_t col, int vectors,
+                                  ptrdiff_t count) {
+    const ptrdiff_t bytes = count * (ptrdiff_t)sizeof(LANE), ahead = strip_prefetch_distance(items);
+    const char *src = items->data + col * ITEM_BYTES;
+    LANES sum[STRIP_VECTORS] = {{0}};
+    for (ptrdiff_t r = 0; r < TREE_ROWS - 1 && r < items->rows; r++, src += items->pitch) {
+        SW_UNROLL
+        for (int v = 0; v < vectors; v++) sum[v] += OWN(load)(src + v * VECTOR_STEP, count);
+        sw_prefetch(src, ahead);
+    }
+    SW_UNROLL
+    for (int v = 0; v < vectors; v++)
+        sw_store_items(sums + col * (ptrdiff_t)sizeof(LANE) + v * bytes, bytes, (u8v)sum[v]);
+}
+
 /* The structs are copied so that the compiler need not read them again after each store. */
 SW_INLINE void OWN(add_columns)(const sw_states *states, const sw_matrix *items) {
     const sw_states own_states = *states;
     const sw_matrix own_items = *items;
-    FOR_EACH_STRIP(own_items.cols, STRIP_VECTORS, LANE_COUNT, OWN(strip), &own_states, &own_items);
+    if (own_items.rows < TREE_ROWS && !own_states.depth && own_states.is_last)
+        FOR_EACH_STRIP(own_items.cols, STRIP_VECTORS, LANE_COUNT, OWN(shallow_strip),
+                       own_states.field[SW_SUM_FIELD], &own_items);
+    else
+        FOR_EACH_STRIP(own_items.cols, STRIP_VECTORS, LANE_COUNT, OWN(strip), &own_states,
+                       &own_items);
 }
 
 static void OWN(columns)(const sw_states *states, const sw_matrix *items) {

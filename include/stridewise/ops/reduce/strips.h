@@ -36,10 +36,11 @@ _Static_assert(SW_BOOL == 0 && SW_U8 == 2 && SW_U16 == 4 && SW_U32 == 6,
 #define CAN_MASK (ITEM_BYTES >= SW_LEAST_MASKED_BYTES)
 
 /* How far beyond an item to prefetch. No hardware prefetcher follows a walk in strips over short
- * rows, so there the same place in the next tile is asked for. */
+ * rows, so there the same place in the next tile is asked for, or further on if tiles are small. */
 SW_INLINE ptrdiff_t strip_prefetch_distance(const sw_matrix *items) {
-    return sw_abs(items->pitch) <= SW_PREFETCH_BYTES ? items->rows * items->pitch
-                                                     : ROW_PREFETCH_BYTES;
+    if (sw_abs(items->pitch) > SW_PREFETCH_BYTES) return ROW_PREFETCH_BYTES;
+    const ptrdiff_t tile_bytes = items->rows * items->pitch;
+    return tile_bytes < 0 ? tile_bytes : sw_max(tile_bytes, SW_PREFETCH_BYTES);
 }
 
 /* One field of some states, as items that a loop over `width` bytes can go down. */
