@@ -30,7 +30,7 @@ class Data:
             "day": rng.integers(0, 365, items),
             "customer": rng.integers(0, items // 10, items),
             "price": rng.lognormal(3, 1, items).round(2),
-            "time": np.datetime64("2024-01-01", "ms") + rng.integers(0, 365 * 86_400_000, items),
+            "time": rng.integers(1_700_000_000_000, 1_730_000_000_000, items).astype("M8[ms]"),
         }
 
     @cached_property
@@ -42,7 +42,7 @@ class Data:
         return self.sales.set_index(["day", "customer"])
 
 
-# The last three spend their time where the switch cannot reach.
+# The last four spend their time where the switch cannot reach.
 PROGRAMS: dict[str, Callable[[Data], Any]] = {
     "scipy.stats.rankdata": lambda d: stats.rankdata(d.x),
     "scipy.stats.spearmanr": lambda d: stats.spearmanr(d.x, d.y),

@@ -101,6 +101,21 @@ def test_other_array_types_get_numpys_own_function():
     assert not handle.served
 
 
+def test_columns_of_pandas_are_served_by_their_values():
+    pd = pytest.importorskip("pandas")
+    column = pd.Series([2, 0, 2, 1], index=[9, 8, 7, 6])
+
+    def answers(x):
+        found = np.unique(x), np.lexsort((x, x)), np.bincount(x), np.median(x), np.quantile(x, 0.3)
+        return repr([*found, np.arange(3).searchsorted(x)])
+
+    expected = answers(column), answers(column.astype("Int64"))
+    with sw.accelerate(min_items=0) as handle:
+        assert answers(column) == answers(pd.Index(column)) == expected[0]
+        assert list(handle.served.values()) == [2] * 6
+        assert answers(column.astype("Int64")) == expected[1]
+
+
 def test_our_own_fallbacks_are_not_served():
     with sw.accelerate(min_items=0) as handle:
         assert sw.sort(np.arange(2000) * -1j)[0] == -1999j

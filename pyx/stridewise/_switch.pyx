@@ -6,7 +6,9 @@ cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
 
+import atexit
 import inspect
+import sys
 from time import perf_counter
 from types import MethodDescriptorType
 
@@ -78,3 +80,5 @@ def uninstall():
 
 
 SWITCH = Switch(install)
+# Finalizers may still call NumPy once the modules that the rules need have been emptied.
+atexit.register(uninstall)

@@ -42,6 +42,11 @@ cdef inline Reason check_reduction(Route route, a, axis, out, overwrite_input, k
     return None if kept < 2 or cnp.PyArray_IS_C_CONTIGUOUS(a) else LAYOUT
 
 
+cdef inline object gathered(a):
+    """The items are read three times, and a column of a matrix is slow to read."""
+    return _core.ascontiguousarray(a) if cnp.PyArray_NDIM(a) == 1 else a
+
+
 cdef bint has_tame_values(Route route, a, axis) except -1:
     """Whether NumPy's sums and differences of any two items are finite, and it has no warning."""
     if kind_of(a) == c"u":
@@ -61,9 +66,11 @@ cdef bint has_tame_values(Route route, a, axis) except -1:
 
 
 def median(Route route, a, axis=None, out=None, overwrite_input=False, keepdims=False):
+    a = route.bare(a)
     reason = check_reduction(route, a, axis, out, overwrite_input, keepdims)
     if reason is not None:
         return reason
+    a = gathered(a)
     if not has_tame_values(route, a, axis):
         return VALUES
     return route.run(a, axis, keepdims=keepdims)
@@ -89,6 +96,7 @@ cdef bint are_shares(q, bint in_percent) except -1:
 
 def quantile(Route route, a, q, axis=None, out=None, overwrite_input=False, method="linear",
              keepdims=False, *, weights=None):
+    a = route.bare(a)
     reason = check_reduction(route, a, axis, out, overwrite_input, keepdims)
     if reason is not None:
         return reason
@@ -98,6 +106,7 @@ def quantile(Route route, a, q, axis=None, out=None, overwrite_input=False, meth
         return ARGUMENT
     if not HAS_CURRENT_QUANTILES and a.dtype == np.float32:
         return DTYPE
+    a = gathered(a)
     if not has_tame_values(route, a, axis):
         return VALUES
     result = route.run(a, q, axis, method=method, keepdims=keepdims)

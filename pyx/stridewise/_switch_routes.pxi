@@ -49,7 +49,18 @@ cdef bint is_own_call() except -1:
     if is_serving:
         return True
     cdef PyObject *caller = PyEval_GetGlobals()
-    return caller != NULL and (<dict>caller).get("__package__") == "stridewise"
+    return caller != NULL and str((<object>caller).get("__name__")).startswith("stridewise.")
+
+
+cdef dict MODULES = sys.modules
+
+
+cdef inline bint is_column(value) except -1:
+    """Whether it is a Series or an Index of pandas, which NumPy reads as its bare values."""
+    if cnp.PyArray_Check(value) or type(value) is list or "pandas" not in MODULES:
+        return False
+    kind, pandas = type(value), MODULES["pandas"]
+    return kind is getattr(pandas, "Series", None) or kind is getattr(pandas, "Index", None)
 
 
 cdef list parameters_of(function):
@@ -117,6 +128,12 @@ cdef class Route:
         is_taken = self.takes_kind[<int>dtype.kind] and dtype.itemsize
         return None if is_taken and cnp.PyArray_ISNOTSWAPPED(a) else DTYPE
 
+    cdef inline object bare(self, value):
+        """The values of a large column, if they need no copy. Anything else stays as it is."""
+        if cnp.PyArray_CheckExact(value) or not is_column(value) or len(value) < self.least:
+            return value
+        return np.asarray(value) if isinstance(value.dtype, cnp.dtype) else value
+
     def run(self, *args, **options):
         """Calls the kernel, once the rule has agreed to."""
         global is_serving
@@ -154,8 +171,9 @@ cdef class Route:
         cdef PyObject *a = array if array or not count else args[0]
         if a and self.is_sized_by_first:
             if not cnp.PyArray_CheckExact(<object>a):
-                return NOT_PLAIN
-            if cnp.PyArray_SIZE(<cnp.ndarray>a) < self.least:
+                if not is_column(<object>a):
+                    return NOT_PLAIN
+            elif cnp.PyArray_SIZE(<cnp.ndarray>a) < self.least:
                 return TOO_SMALL
         cdef Py_ssize_t first = 2 if array else 1, i
         if not self.binds(first - 1 + count, keywords):

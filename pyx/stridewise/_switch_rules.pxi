@@ -2,9 +2,10 @@
 # NumPy's answer. A call that NumPy refuses is passed on, so that the error is NumPy's own. The one
 # exception is an index out of range, for which the kernels raise the very same error.
 
-cdef object NO_VALUE = np._NoValue, INTP = np.intp
+cdef object NO_VALUE = np._NoValue, INTP = np.intp, OMITTED = object()
 cdef object NUMPY = np.lib.NumpyVersion(np.__version__)
 cdef tuple SORT_KINDS = ("quicksort", "stable", "mergesort", "heapsort")
+cdef tuple SELECT_KINDS = ("introselect",)
 # That release gave the inverse of `unique` along an axis another shape than later ones do.
 cdef bint HAS_ODD_INVERSE = NUMPY < "2.0.1"
 
@@ -157,13 +158,16 @@ def lexsort(Route route, keys, axis=-1):
         keys = tuple(keys)
     if type(keys) is not tuple and type(keys) is not list or not keys:
         return NOT_PLAIN
+    cdef list arrays = []
     for key in keys:
+        key = route.bare(key)
         reason = route.check(key)
         if reason is not None:
             return reason
-        if not cnp.PyArray_SAMESHAPE(key, keys[0]):
+        arrays.append(key)
+        if not cnp.PyArray_SAMESHAPE(key, arrays[0]):
             return ARGUMENT
-    return route.run(keys, axis) if is_axis(axis, keys[0]) else ARGUMENT
+    return route.run(arrays, axis) if is_axis(axis, arrays[0]) else ARGUMENT
 
 
 cdef Py_ssize_t count_places(kth, Py_ssize_t length) except -1:
@@ -184,14 +188,10 @@ cdef inline Reason check_partition(Route route, a, kth, axis, kind, order, desce
     if reason is not None:
         return reason
     cdef Py_ssize_t places = count_places(kth, length_along(a, axis))
-    if not places or kind is not OMITTED:
+    if not places or not (kind is OMITTED or descending is None and is_one_of(kind, SELECT_KINDS)):
         return ARGUMENT
     is_small = route.weighs_gain and places == 1 and cnp.PyArray_SIZE(a) < least_for_one_place
     return TOO_SMALL if is_small else None
-
-
-# Newer versions of NumPy warn of any `kind`, and older ones always give it to the method.
-cdef object OMITTED = "introselect" if NUMPY < "2.5.0" else object()
 
 
 def argpartition(Route route, a, kth, axis=-1, kind=OMITTED, order=None, descending=None):
@@ -224,6 +224,7 @@ def partition_in_place(Route route, a, kth, axis=-1, kind=OMITTED, order=None, d
 
 def unique(Route route, ar, return_index=False, return_inverse=False, return_counts=False,
            axis=None, *, equal_nan=True, sorted=True):
+    ar = route.bare(ar)
     reason = route.check(ar)
     if reason is not None:
         return reason
@@ -259,8 +260,9 @@ cdef bint compare_like_numpy(cnp.ndarray a, cnp.ndarray v) except -1:
 
 
 def searchsorted(Route route, a, v, side="left", sorter=None):
-    if not cnp.PyArray_CheckExact(v):
-        return TOO_SMALL if cnp.PyArray_IsAnyScalar(v) else NOT_PLAIN
+    if cnp.PyArray_IsAnyScalar(v):
+        return TOO_SMALL
+    v = route.bare(v)
     reason = route.check(v) or route.check(a, cnp.PyArray_SIZE(v))
     if reason is not None:
         return reason
@@ -379,6 +381,7 @@ def put_along_axis(Route route, arr, indices, values, axis):
 
 
 def bincount(Route route, x, /, weights=None, minlength=0):
+    x = route.bare(x)
     reason = route.check(x)
     if reason is not None:
         return reason

@@ -68,7 +68,7 @@ def partition_call(rng):
     kth = indices(rng, 3, -length_of(a, axis), length_of(a, axis))
     kth = kth.astype("i8") if kth.dtype.kind == "u" else kth
     kth = pick(rng, [kth, kth.tolist(), kth[0], int(kth[0])])
-    options = some(rng, kind=["introselect"], descending=[False, True])
+    options = some(rng, kind=["introselect"], descending=[False, True, None])
     return pick(rng, ["partition", "argpartition"]), {"a": a, "kth": kth, "axis": axis}, options
 
 
