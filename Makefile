@@ -15,7 +15,7 @@ extra = $(call requirements,["project"]["optional-dependencies"]["$(1)"])
 
 .PHONY: demo test test-large fuzz bench scaling lint format clean test-strict test-clang \
 	test-serial test-sanitized fuzz-sanitized test-kernels test-tsan test-old-x86 test-aarch64 \
-	compile-macos
+	compile-macos test-ecosystem
 
 $(VENV)/.tools: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -38,6 +38,10 @@ test: $(INSTALLED)
 
 test-large: $(INSTALLED)
 	$(BIN)/pytest -q -m large
+
+# This makes environments of its own, and needs Python 3.11 and micromamba.
+test-ecosystem:
+	bash .ci/ecosystem
 
 fuzz: $(INSTALLED)
 	$(BIN)/python -m tests.fuzz --seconds $(FUZZ_SECONDS) $(addprefix --seed=,$(FUZZ_SEED))
