@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=CALLS, default=list(CALLS))
     options = parser.parse_args()
     inputs = [make_inputs(n, options.dtype, max(ITEMS_PER_ROUND // n, 1)) for n in options.sizes]
-    tiny = make_inputs(8, options.dtype, 1) * 300
+    tiny = make_inputs(4, options.dtype, 1) * 1000
     print(f"{'':22}{'least':>8}{'passing':>10}", *(f"{size:8}" for size in options.sizes))
     for route in ROUTES:
         if route.path in options.only:

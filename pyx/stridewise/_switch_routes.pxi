@@ -164,19 +164,33 @@ cdef class Route:
                 return False
         return missing <= 0
 
+    cdef inline Reason glance(self, a, PyObject *second):
+        """Settles most small calls in a few nanoseconds, by their first two arguments."""
+        if not cnp.PyArray_CheckExact(a):
+            return NOT_PLAIN if self.is_sized_by_first and not is_column(a) else None
+        # No call does more work than the product of its first two arguments' sizes or counts.
+        cdef double most = cnp.PyArray_SIZE(a)
+        if self.is_sized_by_first:
+            pass
+        elif second and cnp.PyArray_CheckExact(<object>second):
+            most *= cnp.PyArray_SIZE(<cnp.ndarray>second)
+        elif second and is_int_within(<object>second, 0, self.least):
+            most *= <Py_ssize_t><object>second
+        else:
+            return None
+        return TOO_SMALL if most < self.least else None
+
     cdef inline object offer(self, PyObject *array, PyObject **args, Py_ssize_t count,
                              PyObject *keywords):
         """The answer to a call, or a Reason. `array` is the owner of a method, or NULL."""
-        # Most calls are small, and this settles them in a few nanoseconds.
-        cdef PyObject *a = array if array or not count else args[0]
-        if a and self.is_sized_by_first:
-            if not cnp.PyArray_CheckExact(<object>a):
-                if not is_column(<object>a):
-                    return NOT_PLAIN
-            elif cnp.PyArray_SIZE(<cnp.ndarray>a) < self.least:
-                return TOO_SMALL
-        cdef Py_ssize_t first = 2 if array else 1, i
-        if not self.binds(first - 1 + count, keywords):
+        cdef Py_ssize_t first = 2 if array else 1, given = first - 1 + count, i
+        cdef Reason reason = None
+        if given:
+            reason = self.glance(<object>(array if array else args[0]),
+                                 args[2 - first] if given > 1 else NULL)
+        if reason is not None:
+            return reason
+        if not self.binds(given, keywords):
             return ARGUMENT
         cdef PyObject *stack[MOST_PARAMETERS]
         stack[0], stack[1] = <PyObject *>self, array

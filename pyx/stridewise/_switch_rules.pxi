@@ -158,6 +158,8 @@ def lexsort(Route route, keys, axis=-1):
         keys = tuple(keys)
     if type(keys) is not tuple and type(keys) is not list or not keys:
         return NOT_PLAIN
+    if cnp.PyArray_CheckExact(keys[0]) and cnp.PyArray_SIZE(keys[0]) < route.least:
+        return TOO_SMALL
     cdef list arrays = []
     for key in keys:
         key = route.bare(key)
