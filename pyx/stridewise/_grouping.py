@@ -25,6 +25,9 @@ def kernel_keys(a: Array) -> Array:
     """Keys in a dtype that the kernels take, for the items of one axis or the rows of two."""
     if a.dtype.type is np.void and a.dtype.names is None:
         return sw.ascontiguousarray(a).view(np.uint8).reshape(len(a), row_bytes(a))
+    fields = [a[name] for name in a.dtype.names or ()]
+    if fields and all(field.ndim == 1 and field.dtype.kind not in "cOV" for field in fields):
+        return np.stack([sw.unique(field, return_inverse=True)[1] for field in fields], 1)
     if a.dtype.kind == "c":
         nans = np.isnan(a)
         a = np.where(nans, a.dtype.type(complex(np.nan, np.nan)), a) if nans.any() else a

@@ -103,7 +103,15 @@ cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint
         counts = write_groups(&groups, firsts, items)
     finally:
         sw_groups_free(&groups)
-    return take(x, firsts, 0), firsts, inverse, counts
+    values = take(x, firsts, 0) if is_plain_data(x.descr) else x.take(firsts, 0)
+    return values, firsts, inverse, counts
+
+
+cdef bint may_hold_nan(cnp.ndarray values) except -1:
+    if values.ndim > 1 or not values.shape[0] or type_of(values.descr) == SW_OPAQUE:
+        return True
+    last = values[values.shape[0] - 1]
+    return last != last
 
 
 def unique(ar, return_index=False, return_inverse=False, return_counts=False, axis=None, *,
@@ -156,7 +164,7 @@ def unique(ar, return_index=False, return_inverse=False, return_counts=False, ax
     else:
         items = flat(x)
     found = find_groups(items, wants_index, wants_inverse, wants_counts)
-    if not is_set(equal_nan, True):
+    if not is_set(equal_nan, True) and may_hold_nan(found[0]):
         found = _grouping.with_distinct_nans(items, found)
     values, firsts, inverse, counts = found
     if takes_slices:

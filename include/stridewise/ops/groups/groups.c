@@ -13,6 +13,8 @@ enum {
     LEAST_TABLED_NUMBERS = 8192,
     LEAST_TABLED_RECORDS = 256,
     FIRST_SAMPLE = 128,
+    /* If that sample suggests fewer records for each key, a larger one is not worth drawing. */
+    HOPELESS_RECORDS_PER_KEY = 3,
     /* A sample of this many times the root of the count has a few dozen pairs of equal keys, even
      * if there are as many different keys as a table can take. */
     SAMPLED_PER_ROOT = 4,
@@ -85,6 +87,7 @@ bool sw_group_by_table(sw_groups *groups, const sw_records *records) {
     ptrdiff_t distinct = estimate_distinct(records, FIRST_SAMPLE);
     const bool are_labels = distinct <= sw_most_compared_labels(records) && !groups->inverse;
     if (are_numbers && !are_labels && sw_group_by_direct_table(groups, records)) return true;
+    if (distinct > records->count / HOPELESS_RECORDS_PER_KEY) return false;
     const ptrdiff_t sampled = SAMPLED_PER_ROOT * (ptrdiff_t)__builtin_sqrt((double)records->count);
     if (distinct > FIRST_SAMPLE && sampled > FIRST_SAMPLE)
         distinct = estimate_distinct(records, sampled);
