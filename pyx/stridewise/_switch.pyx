@@ -22,7 +22,9 @@ cnp.import_array()
 include "_switch_routes.pxi"
 include "_switch_hooks.pxi"
 include "_switch_rules.pxi"
+include "_switch_sorts.pxi"
 include "_switch_quantiles.pxi"
+include "_switch_moves.pxi"
 
 # Kinds of dtype, in NumPy's letters.
 REAL = "biuf"
