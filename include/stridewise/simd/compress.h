@@ -55,8 +55,8 @@ SW_INLINE ptrdiff_t sw_compress_unless_above(void *dst, u8v v, u8v a, u8v b, ptr
     /* Inverting the result of sw_above would move it out of the mask registers and back. */
     const __m512i x = (__m512i)a, y = (__m512i)b;
     if (width == 2) return sw_compress(dst, v, _mm512_cmple_epi16_mask(x, y), width);
-    if (width == 4) return sw_compress(dst, v, _mm512_cmple_epi32_mask(x, y), width);
-    return sw_compress(dst, v, _mm512_cmple_epi64_mask(x, y), width);
+    if (width == 4) return sw_compress(dst, v, SW_MASK(_mm512_cmple_epi32_mask(x, y)), width);
+    return sw_compress(dst, v, SW_MASK(_mm512_cmple_epi64_mask(x, y)), width);
 #else
     const uint32_t all = (1u << SW_VECTOR_BYTES / width) - 1;
     return sw_compress(dst, v, sw_above(a, b, width) ^ all, width);

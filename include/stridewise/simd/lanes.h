@@ -60,8 +60,8 @@ SW_INLINE uint32_t sw_above(u8v a, u8v b, ptrdiff_t width) {
 #if SW_AVX512
     __m512i x = (__m512i)a, y = (__m512i)b;
     return width == 2   ? _mm512_cmpgt_epi16_mask(x, y)
-           : width == 4 ? _mm512_cmpgt_epi32_mask(x, y)
-                        : _mm512_cmpgt_epi64_mask(x, y);
+           : width == 4 ? SW_MASK(_mm512_cmpgt_epi32_mask(x, y))
+                        : SW_MASK(_mm512_cmpgt_epi64_mask(x, y));
 #elif SW_NEON
     if (width == 2)
         return vaddvq_u16((uint16x8_t)((i16v)a > (i16v)b) &

@@ -29,6 +29,19 @@ typedef long long sw_native __attribute__((vector_size(16)));
 #include <arm_neon.h>
 #endif
 
+/* GCC 12 may spill the widened result of an AVX-512 comparison as one byte, and reload it as four.
+ * This keeps the comparison and the widening apart. */
+#if SW_AVX512 && !defined __clang__
+#define SW_MASK(comparison)                                                                        \
+    __extension__({                                                                                \
+        __auto_type mask_ = (comparison);                                                          \
+        __asm__("" : "+k"(mask_));                                                                 \
+        mask_;                                                                                     \
+    })
+#else
+#define SW_MASK(comparison) (comparison)
+#endif
+
 #define SW_VECTOR(type) type __attribute__((vector_size(SW_VECTOR_BYTES)))
 
 typedef SW_VECTOR(uint8_t) u8v;
@@ -158,7 +171,7 @@ SW_INLINE u8v sw_splat(const void *src, ptrdiff_t width) {
 
 SW_INLINE bool sw_any(u64v mask) {
 #if SW_AVX512
-    return _mm512_test_epi64_mask((__m512i)mask, (__m512i)mask);
+    return SW_MASK(_mm512_test_epi64_mask((__m512i)mask, (__m512i)mask));
 #elif defined X86
     return X86(movemask_epi8)((sw_native)mask);
 #else
