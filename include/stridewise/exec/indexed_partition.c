@@ -111,7 +111,7 @@ bool sw_write_partitioned(const sw_indexed_call *call, const sw_plan *plan, int 
     sw_partition_call partition = {.buckets = job.buckets + 1,
                                    .team = team,
                                    .classify = classify,
-                                   .move = copy_pairs,
+                                   .scatter = copy_pairs,
                                    .context = &job};
     for (job.first_tile = 0; job.first_tile < tiles; job.first_tile += round) {
         partition.items = sw_min(round, tiles - job.first_tile) * SLOTS_PER_TILE;

@@ -107,7 +107,7 @@ static void scatter_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int 
         const ptrdiff_t end = chunk_start(job, chunk + 1);
         for (ptrdiff_t begin = chunk_start(job, chunk); begin < end; begin += SW_PARTITION_STEP) {
             const ptrdiff_t count = sw_min(SW_PARTITION_STEP, end - begin);
-            call->move(call->context, next, job->bucket_of_item + begin, begin, count);
+            call->scatter(call->context, next, job->bucket_of_item + begin, begin, count);
         }
     }
 }

@@ -28,8 +28,8 @@ typedef struct {
     /* If not NULL, this is called between the passes, when the buckets' starts are known. */
     void (*counted)(void *context);
     /* Moves the same items to the places that sw_claim_places gives them. */
-    void (*move)(void *context, ptrdiff_t *next, const uint16_t *buckets, ptrdiff_t begin,
-                 ptrdiff_t count);
+    void (*scatter)(void *context, ptrdiff_t *next, const uint16_t *buckets, ptrdiff_t begin,
+                    ptrdiff_t count);
 } sw_partition_call;
 
 /* Bucket b gets the places from starts[b] to starts[b + 1], whatever the team. If there is no

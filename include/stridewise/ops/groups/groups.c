@@ -57,7 +57,7 @@ static void draw_prints(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
         int64_t indices[SW_RECORDS_AT_ONCE];
         for (ptrdiff_t i = 0; i < count; i++)
             indices[i] = sw_sample_position((int)(begin + i), records->count);
-        sw_prefetch_keys((sw_cursor){&records->first_column, 0}, indices, -1, count);
+        sw_prefetch_keys((sw_key_cursor){&records->first_column, 0}, indices, -1, count);
         for (ptrdiff_t i = 0; i < count; i++)
             sw_fingerprint(job->prints + begin + i, records, indices[i], 1);
     }

@@ -216,8 +216,9 @@ bool sw_argsort_by_buckets(int64_t *indices, uint8_t *steps, const sw_rows *row)
         find_gap(job);
         choose_scales(job);
     }
-    const bool has_memory = sw_fill_buckets(
-        &job->splitters, (sw_partition_call){.counted = see_if_keys_are_needed, .move = scatter});
+    const bool has_memory =
+        sw_fill_buckets(&job->splitters,
+                        (sw_partition_call){.counted = see_if_keys_are_needed, .scatter = scatter});
     if (has_memory) sw_finish_buckets(&job->splitters, finish_bucket);
     sw_free(job);
     return has_memory;

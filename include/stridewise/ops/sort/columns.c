@@ -26,7 +26,7 @@ uint32_t sw_load_keys(int64_t *keys, const sw_key_part *part, const int64_t *wor
     return 0;
 }
 
-void sw_prefetch_keys(sw_cursor cursor, const int64_t *words, int64_t mask, ptrdiff_t count) {
+void sw_prefetch_keys(sw_key_cursor cursor, const int64_t *words, int64_t mask, ptrdiff_t count) {
     const sw_column column = *cursor.column;
     const bool is_elsewhere = column.kind == SW_UTF8_STRINGS;
     const ptrdiff_t first = is_elsewhere ? 0 : cursor.offset;
@@ -42,16 +42,16 @@ void sw_prefetch_keys(sw_cursor cursor, const int64_t *words, int64_t mask, ptrd
     }
 }
 
-sw_cursor sw_cursor_after(const sw_key_part *part) {
-    sw_cursor next = part->start;
+sw_key_cursor sw_key_cursor_after(const sw_key_part *part) {
+    sw_key_cursor next = part->start;
     const sw_column *column = next.column;
-    if (column->kind == SW_UTF8_STRINGS) return (sw_cursor){column, next.offset + SW_UTF8_PART};
+    if (column->kind == SW_UTF8_STRINGS) return (sw_key_cursor){column, next.offset + SW_UTF8_PART};
     next.offset += column->kind == SW_UCS4_STRINGS ? 4 * (64 / part->character_bits) : 8;
-    return next.offset < column->order.width ? next : (sw_cursor){column + 1, 0};
+    return next.offset < column->order.width ? next : (sw_key_cursor){column + 1, 0};
 }
 
 typedef struct {
-    sw_cursor cursor;
+    sw_key_cursor cursor;
     const int64_t *words;
     int64_t mask;
     atomic_ptrdiff_t shared;
@@ -67,8 +67,8 @@ static void find_shared_bytes(void *argument, ptrdiff_t begin, ptrdiff_t end, in
 
 /* Strings are compared over spans that double in length. So the bytes that are read in vain, beyond
  * the first difference, are no more than the bytes that were skipped, or one cache line. */
-sw_cursor sw_skip_shared_text(const sw_table *table, sw_cursor cursor, const int64_t *words,
-                              ptrdiff_t count, int team) {
+sw_key_cursor sw_skip_shared_text(const sw_table *table, sw_key_cursor cursor, const int64_t *words,
+                                  ptrdiff_t count, int team) {
     const int64_t mask = sw_index_mask(table->index_bits);
     for (ptrdiff_t span = SW_LINE_BYTES; cursor.column < table->end;) {
         const sw_column *column = cursor.column;
@@ -81,7 +81,7 @@ sw_cursor sw_skip_shared_text(const sw_table *table, sw_cursor cursor, const int
         cursor.offset += column->kind == SW_UCS4_STRINGS ? shared / 4 * 4 : shared;
         if (shared < span) break;
         const bool has_ended = cursor.offset > sw_string_at(column, words[0], mask).size;
-        if (has_ended) cursor = (sw_cursor){column + 1, 0};
+        if (has_ended) cursor = (sw_key_cursor){column + 1, 0};
         span = has_ended ? SW_LINE_BYTES : 2 * span;
     }
     return cursor;

@@ -43,11 +43,11 @@ typedef struct {
 typedef struct {
     const sw_column *column;
     ptrdiff_t offset;
-} sw_cursor;
+} sw_key_cursor;
 
 /* The part of the keys that starts at a cursor. */
 typedef struct {
-    sw_cursor start;
+    sw_key_cursor start;
     int character_bits; /* what each UCS-4 character is cut down to: 8, 16 or 32 */
 } sw_key_part;
 
@@ -77,11 +77,11 @@ SW_INLINE void sw_load_numbers(int64_t *keys, const sw_column *column, const int
 }
 
 /* Asks for the cache lines that the keys of these items have at a cursor. */
-void sw_prefetch_keys(sw_cursor cursor, const int64_t *words, int64_t mask, ptrdiff_t count);
+void sw_prefetch_keys(sw_key_cursor cursor, const int64_t *words, int64_t mask, ptrdiff_t count);
 
 /* Where the part after this one starts. */
-sw_cursor sw_cursor_after(const sw_key_part *part);
+sw_key_cursor sw_key_cursor_after(const sw_key_part *part);
 
 /* Moves a cursor past the characters, and the whole strings, that all these items share. */
-sw_cursor sw_skip_shared_text(const sw_table *table, sw_cursor cursor, const int64_t *words,
-                              ptrdiff_t count, int team);
+sw_key_cursor sw_skip_shared_text(const sw_table *table, sw_key_cursor cursor, const int64_t *words,
+                                  ptrdiff_t count, int team);

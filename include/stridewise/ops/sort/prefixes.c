@@ -65,7 +65,7 @@ static sw_range measure(part_job *job, int64_t *keys, ptrdiff_t count, int team)
     }
 }
 
-bool sw_pack_prefixes(int64_t *words, ptrdiff_t count, const sw_table *table, sw_cursor *cursor,
+bool sw_pack_prefixes(int64_t *words, ptrdiff_t count, const sw_table *table, sw_key_cursor *cursor,
                       int team) {
     part_job job = {.words = words, .mask = sw_index_mask(table->index_bits)};
     const int all_bits = 64 - table->index_bits;
@@ -93,7 +93,7 @@ bool sw_pack_prefixes(int64_t *words, ptrdiff_t count, const sw_table *table, sw
             free_bits -= taken;
             if (taken < needed) break;
         }
-        *cursor = sw_cursor_after(&job.part);
+        *cursor = sw_key_cursor_after(&job.part);
     }
     return free_bits < all_bits;
 }

@@ -25,7 +25,7 @@ enum {
 /* How far the ordering of a group has come. Its keys are equal up to the cursor. */
 typedef struct {
     const sw_table *table;
-    sw_cursor cursor;
+    sw_key_cursor cursor;
     int rounds_in_place; /* since the cursor last moved */
 } progress;
 
@@ -260,7 +260,8 @@ static bool sort_words_by_buckets(int64_t *words, ptrdiff_t count, const sw_tabl
 }
 
 /* Insertion by one part of the keys after another, for a group too small to repay packing. */
-static void order_few(int64_t *words, ptrdiff_t count, const sw_table *table, sw_cursor cursor) {
+static void order_few(int64_t *words, ptrdiff_t count, const sw_table *table,
+                      sw_key_cursor cursor) {
     const int64_t mask = sw_index_mask(table->index_bits);
     while (cursor.column < table->end) {
         if (cursor.column->kind != SW_NUMBERS)
@@ -280,7 +281,7 @@ static void order_few(int64_t *words, ptrdiff_t count, const sw_table *table, sw
             keys[place] = key;
             words[place] = word;
         }
-        cursor = sw_cursor_after(&part);
+        cursor = sw_key_cursor_after(&part);
         if (keys[0] == keys[count - 1]) continue;
         for (ptrdiff_t begin = 0, end; begin < count; begin = end) {
             for (end = begin + 1; end < count && keys[end] == keys[begin];) end++;
@@ -303,7 +304,7 @@ static void order_group(int64_t *words, ptrdiff_t count, ptrdiff_t wanted, progr
             return;
         }
         team = (int)sw_clamp(count / LEAST_STRETCH_WORDS, 1, team);
-        const sw_cursor before = state.cursor;
+        const sw_key_cursor before = state.cursor;
         if (!sw_pack_prefixes(words, count, table, &state.cursor, team)) return;
         const bool has_moved =
             state.cursor.column != before.column || state.cursor.offset != before.offset;

@@ -51,7 +51,7 @@ SW_INLINE ptrdiff_t sw_bucket_items(const sw_splitters *splitters, ptrdiff_t buc
     return splitters->starts[bucket + 1] - splitters->starts[bucket];
 }
 
-/* Partitions the row with the `move` and `counted` of a call, whose context will be `splitters`.
+/* Partitions the row with the `scatter` and `counted` of a call, whose context will be `splitters`.
  * Returns false, having called neither, if there is no memory. */
 bool sw_fill_buckets(sw_splitters *splitters, sw_partition_call call);
 

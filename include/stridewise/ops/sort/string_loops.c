@@ -5,7 +5,7 @@
 /* So many strings are looked up and asked for before the first of them is read. */
 enum { FETCHED_AT_ONCE = 32 };
 
-SW_INLINE void fetch(sw_string *strings, sw_cursor cursor, const sw_column *column,
+SW_INLINE void fetch(sw_string *strings, sw_key_cursor cursor, const sw_column *column,
                      const int64_t *words, int64_t mask, ptrdiff_t count) {
     for (ptrdiff_t i = 0; i < count; i++) {
         strings[i] = sw_string_at(column, words[i], mask);
@@ -110,8 +110,8 @@ SW_INLINE ptrdiff_t mismatch(const char *a, const char *b, ptrdiff_t begin, ptrd
     return differences ? begin + __builtin_ctzll(differences) / 8 : end;
 }
 
-static ptrdiff_t shared(sw_cursor cursor, int64_t model_word, const int64_t *words, int64_t mask,
-                        ptrdiff_t count, ptrdiff_t most) {
+static ptrdiff_t shared(sw_key_cursor cursor, int64_t model_word, const int64_t *words,
+                        int64_t mask, ptrdiff_t count, ptrdiff_t most) {
     const sw_column column = *cursor.column;
     const sw_string model = sw_string_at(&column, model_word, mask);
     const ptrdiff_t offset = cursor.offset, model_left = sw_max(0, model.size - offset);

@@ -20,7 +20,7 @@ struct sw_string_loops {
                      ptrdiff_t count);
     /* How many bytes from the cursor on, up to `most`, all these strings share with that of
      * `model`. Strings that end together share all that would follow. */
-    ptrdiff_t (*shared)(sw_cursor cursor, int64_t model, const int64_t *words, int64_t mask,
+    ptrdiff_t (*shared)(sw_key_cursor cursor, int64_t model, const int64_t *words, int64_t mask,
                         ptrdiff_t count, ptrdiff_t most);
 };
 SW_DECLARE_LOOPS(string)

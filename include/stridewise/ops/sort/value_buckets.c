@@ -65,7 +65,8 @@ bool sw_sort_by_buckets(char *sorted, const sw_rows *row, bool *lossy) {
     job->sorted = sorted;
     job->lossy = false;
     sw_choose_splitters(&job->splitters, row);
-    const bool has_memory = sw_fill_buckets(&job->splitters, (sw_partition_call){.move = scatter});
+    const bool has_memory =
+        sw_fill_buckets(&job->splitters, (sw_partition_call){.scatter = scatter});
     if (has_memory) sw_finish_buckets(&job->splitters, finish_bucket);
     *lossy = job->lossy;
     sw_free(job);
