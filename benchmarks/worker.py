@@ -9,6 +9,7 @@ import pickle
 import subprocess
 import sys
 import time
+import timeit
 import warnings
 from typing import Any
 
@@ -30,6 +31,8 @@ OURS = {
 }
 # Long enough for a worker's idle threads to stop spinning.
 SPIN_SECONDS = 0.03
+# A peer's call that takes this long is timed only once after its warm-up.
+SLOW_PEER_SECONDS = 0.3
 
 
 class Worker(subprocess.Popen[bytes]):
@@ -54,12 +57,15 @@ def measure(column: str, case: Case, budget: float) -> dict[str, Any]:
     if column in PEERS and column not in operation.peers:
         return {}
     name = "stridewise" if column in OURS else column.removesuffix(", out=")
+    if column.endswith("out=") and not operation.ours_out:
+        return {}
     inputs = operation.inputs(case)
     try:
         timed = timed_call(name, operation, case, inputs, column.endswith("out="))
         if timed is None:
             return {}
         call, turns = timed
+        start = time.perf_counter()
         result = call(*turns[0])
     except Exception:
         if column not in PEERS:
@@ -72,6 +78,10 @@ def measure(column: str, case: Case, budget: float) -> dict[str, Any]:
             "written": sum(getattr(a, "nbytes", 0) for a in parts(result)),
         }
     del result
+    if column in PEERS and time.perf_counter() - start > SLOW_PEER_SECONDS:
+        once = timeit.timeit(lambda: call(*turns[0]), number=1)
+        if once > SLOW_PEER_SECONDS:
+            return {column: once}
     return {**facts, column: median_seconds(call, turns, budget)}
 
 

@@ -305,3 +305,16 @@ def test_indices_that_change_meanwhile_stay_in_bounds(threads):
         meddler.join()
     assert not memory[:1000].any()
     assert not memory[2000:].any()
+
+
+@pytest.mark.parametrize("dtype", ["S0", "U0"])
+def test_strings_of_no_width_stay_empty(dtype):
+    a, indices = np.ndarray(3, dtype), np.arange(300) % 3
+    for call in (
+        lambda: sw.take(a, indices),
+        lambda: sw.take_along_axis(a, indices),
+        lambda: sw.sort(a),
+    ):
+        litter = [np.full(size, 0x41, "u1") for size in (3, 12, 300, 1200) for _ in range(8)]
+        del litter  # so that the next small arrays start out dirty
+        assert not any(call().tolist())

@@ -141,6 +141,22 @@ cdef inline cnp.ndarray ready_to_take(cnp.ndarray array, int axis, cnp.ndarray i
     return dense_copy(array, array.descr) if repays else array
 
 
+cdef inline cnp.ndarray with_real_items(cnp.ndarray x):
+    """NumPy widens strings of no width when it takes them, and leaves the new bytes unwritten."""
+    if cnp.PyArray_ITEMSIZE(x) or x.descr.kind not in b"SU":
+        return x
+    return np.broadcast_to(np.zeros((), x.descr), shape_of(x))
+
+
+cdef cnp.ndarray as_own_result(cnp.ndarray taken, cnp.ndarray blank):
+    """What NumPy has taken, if it can stand for a new array. Otherwise `blank`, filled with it."""
+    if (cnp.PyArray_CHKFLAGS(taken, cnp.NPY_ARRAY_OWNDATA | cnp.NPY_ARRAY_C_CONTIGUOUS)
+            and taken.descr == blank.descr):
+        return taken
+    transfer(blank, taken)
+    return blank
+
+
 def take(a, indices, axis=None, out=None, mode="raise"):
     """Picks items, or whole slices, along an axis.
 
@@ -174,6 +190,7 @@ def take(a, indices, axis=None, out=None, mode="raise"):
     cdef cnp.ndarray x = as_array(a), positions = as_indices(indices, True)
     if not x.ndim:
         x = flat(x)
+    x = with_real_items(x)
     cdef int along = indexed_axis(axis, x)
     cdef cnp.NPY_CLIPMODE clip = cnp.NPY_RAISE
     if mode is not RAISE:
@@ -202,7 +219,12 @@ def take(a, indices, axis=None, out=None, mode="raise"):
     elif cnp.PyArray_SIZE(result):
         name = "raise" if clip == cnp.NPY_RAISE else "wrap" if clip == cnp.NPY_WRAP else "clip"
         taken = _indexing.take(x, positions, None if axis is None else along, name)
-        transfer(result, taken.reshape(shape_of(result)))
+        if taken.shape != shape_of(result):
+            taken = taken.reshape(shape_of(result))
+        if writes_out:
+            transfer(result, taken)
+        else:
+            result = as_own_result(taken, result)
     return deliver_number(result, out)
 
 
@@ -231,6 +253,7 @@ def take_along_axis(arr, indices, axis=-1):
            [ 5,  6,  7]])
     """
     cdef cnp.ndarray x = as_array(arr), positions = as_indices(indices, False, IndexError)
+    x = with_real_items(x)
     cdef int along = indexed_axis(axis, x)
     cdef Py_ssize_t sizes[SW_MAX_RANK]
     cdef int rank = shape_along(sizes, x, along, positions)
@@ -243,7 +266,7 @@ def take_along_axis(arr, indices, axis=-1):
         run_indexed(sw_gather, &indexing, positions, along, result, cnp.PyArray_SIZE(result))
     elif cnp.PyArray_SIZE(result):
         require_valid(&indexing, positions, along)
-        transfer(result, _indexing.take_along_axis(x, positions, along))
+        return as_own_result(_indexing.take_along_axis(x, positions, along), result)
     return result
 
 
