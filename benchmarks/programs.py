@@ -2,11 +2,13 @@
 
 import argparse
 import cProfile
+import json
 import pstats
 import statistics
 import time
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -102,8 +104,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1, help="for each call")
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the calls' names")
     parser.add_argument("--profile", action="store_true", help="show what is left under the switch")
+    parser.add_argument("--json", type=Path, help="write the gains here too")
     options = parser.parse_args()
-    data, gains = Data(options.items), []
+    data, gains = Data(options.items), {}
     for name, program in PROGRAMS.items():
         if not any(part in name for part in options.only):
             continue
@@ -112,10 +115,14 @@ def main() -> None:
             profile(program, data)
             continue
         before, after = measure(program, data, options.seconds)
-        gains.append(before / after)
-        print(f"{name:34}{before * 1e3:10.3f} ms{after * 1e3:10.3f} ms{gains[-1]:7.2f}x")
+        gains[name] = before / after
+        print(f"{name:34}{before * 1e3:10.3f} ms{after * 1e3:10.3f} ms{gains[name]:7.2f}x")
     if gains:
-        print(f"geometric mean {statistics.geometric_mean(gains):.2f}x, least {min(gains):.2f}x")
+        ratios = gains.values()
+        mean, median = statistics.geometric_mean(ratios), statistics.median(ratios)
+        print(f"geometric mean {mean:.2f}x, median {median:.2f}x, least {min(ratios):.2f}x")
+    if options.json:
+        options.json.write_text(json.dumps(gains, indent=1))
 
 
 if __name__ == "__main__":

@@ -41,14 +41,10 @@ def row_bytes(a: Array) -> int:
     return a.itemsize * (a.shape[1] if a.ndim > 1 else 1)
 
 
-def rankable(a: Array, axis: int) -> Array:
-    """Numbers that rank along `axis` as the items of `a` do."""
-    if a.dtype.kind in "SUT":
-        codes = sw.unique(a, return_inverse=True)[1]
-    else:
-        codes = dense_ranks(a, axis, False, False)
+def with_nans_of(a: Array, numbers: Array) -> Array:
+    """The numbers that stand for the items of `a`, but NaN where an item is missing."""
     nans = is_nan(a)
-    return np.where(nans, np.nan, codes) if nans.any() else codes
+    return np.where(nans, np.nan, numbers) if nans.any() else numbers
 
 
 def with_distinct_nans(items: Array, groups: Groups) -> Groups:

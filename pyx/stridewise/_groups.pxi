@@ -42,7 +42,7 @@ cdef cnp.ndarray as_records(cnp.ndarray x):
         return np.zeros(x.shape[0], np.uint8)
     cdef sw_column_kind kind = kind_of_key(x.descr)
     if kind == SW_UTF8_STRINGS and x.ndim > 1:
-        return find_groups(x.ravel(), False, True, False)[2].reshape(shape_of(x))
+        return group_numbers(x)
     if kind != SW_NUMBERS:
         return x if x.ndim == 1 else dense(x, x.descr)
     if type_of(x.descr) == SW_OPAQUE:
@@ -76,7 +76,8 @@ cdef cnp.ndarray write_groups(const sw_groups *groups, cnp.ndarray firsts, Py_ss
     return counts
 
 
-cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint wants_counts):
+cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint wants_counts,
+                       bint wants_values=True):
     """The results of `unique` for the items of one axis, or the rows of two, with NaN equal.
 
     Those that are not wanted may be None.
@@ -103,8 +104,19 @@ cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint
         counts = write_groups(&groups, firsts, items)
     finally:
         sw_groups_free(&groups)
+    if not wants_values:
+        return None, firsts, inverse, counts
     values = take(x, firsts, 0) if is_plain_data(x.descr) else x.take(firsts, 0)
     return values, firsts, inverse, counts
+
+
+cdef cnp.ndarray group_numbers(cnp.ndarray strings):
+    """For each string, how many different ones are less. int32 halves the scratch, if it fits."""
+    cdef cnp.ndarray items = flat(strings)
+    cdef cnp.ndarray numbers = find_groups(items, False, True, False, False)[2]
+    if items.shape[0] < <Py_ssize_t>1 << 31:
+        numbers = dense(numbers, DTYPES[<int>SW_I32])
+    return numbers.reshape(shape_of(strings))
 
 
 cdef bint may_hold_nan(cnp.ndarray values) except -1:
@@ -222,7 +234,9 @@ def rankdata(a, method="average", *, axis=None, nan_policy="propagate"):
         x = flat(x)
     cdef int along = 0 if axis is None else shapes.axis_index(axis, x.ndim)
     if type_of(x.descr) == SW_OPAQUE:
-        x = _grouping.rankable(x, along)
+        is_text = kind_of_key(x.descr) != SW_NUMBERS
+        numbers = group_numbers(x) if is_text else _numpy_sorts.dense_ranks(x, along, False, False)
+        x = _grouping.with_nans_of(x, numbers)
     cdef cnp.ndarray ranks = new_array(DTYPES[<int>SW_F64], <Py_ssize_t *>x.shape, x.ndim)
     cdef sw_array items, view
     describe(&items, x)

@@ -12,7 +12,7 @@ _Float = TypeVar("_Float", bound=np.inexact[Any])
 _Mode: TypeAlias = Literal["raise", "wrap", "clip"]
 
 @overload
-def take(  # type: ignore[overload-overlap]
+def take(  # type: ignore[overload-overlap, unused-ignore]
     a: NDArray[_Item],
     indices: int | np.integer[Any],
     axis: None = None,

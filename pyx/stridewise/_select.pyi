@@ -54,7 +54,7 @@ def argpartition(
 
 # A row reduced along its only axis gives a scalar too, which types cannot tell from an array.
 @overload
-def median(  # type: ignore[overload-overlap]
+def median(  # type: ignore[overload-overlap, unused-ignore]
     a: NDArray[_Float],
     axis: None = None,
     out: None = None,

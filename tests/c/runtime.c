@@ -44,6 +44,10 @@ static void check_crowding(void) {
     sw_crowding crowding = {0};
     sw_note_delay(&crowding, SECOND, 100 * MICROSECOND);
     CHECK(sw_crowded_threads(&crowding, SECOND, MILLISECOND) == 0);
+    /* A lone delay is soon forgiven, and the next ones are not. */
+    sw_note_delay(&crowding, SECOND - 10 * MILLISECOND, 4 * MILLISECOND);
+    CHECK(sw_crowded_threads(&crowding, SECOND - 9 * MILLISECOND, MILLISECOND) == 1);
+    CHECK(sw_crowded_threads(&crowding, SECOND - 5 * MILLISECOND, MILLISECOND) == 0);
     sw_note_delay(&crowding, SECOND, 4 * MILLISECOND);
     sw_note_delay(&crowding, SECOND + 5 * MILLISECOND, 4 * MILLISECOND);
     CHECK(sw_crowded_threads(&crowding, SECOND + 30 * MILLISECOND, MILLISECOND) == 2);

@@ -11,6 +11,10 @@ enum {
     LEAST_CROWDED_DELAY = 1 * MILLISECOND,
     /* Finding out whether the cores are still taken may cost such a turn, so it is done rarely. */
     CROWDED_FOR = 40 * MILLISECOND,
+    /* A quiet machine has a lone delay now and then. It takes a second one soon after to show that
+     * another program is there to stay. */
+    DOUBTED_FOR = 2 * MILLISECOND,
+    REMEMBERED_FOR = 3 * CROWDED_FOR,
     /* A job that lasts several turns gains even from a core that it has to share. */
     LEAST_JOB_FOR_SHARED_CORES = 10 * MILLISECOND,
 };
@@ -42,14 +46,18 @@ int sw_paced_team(sw_pacing *pacing, int64_t now, double nanoseconds, int thread
 }
 
 static int lately_crowded(const sw_crowding *crowding, int64_t now) {
-    return now - LOAD(crowding->noted_at) < CROWDED_FOR ? (int)LOAD(crowding->threads) : 0;
+    return now - LOAD(crowding->noted_at) < LOAD(crowding->lasts) ? (int)LOAD(crowding->threads)
+                                                                  : 0;
 }
 
 void sw_note_delay(sw_crowding *crowding, int64_t now, int64_t delay) {
     if (delay < LEAST_CROWDED_DELAY) return;
     const int earlier = lately_crowded(crowding, now);
     STORE(crowding->threads, earlier + 1);
-    if (!earlier) STORE(crowding->noted_at, now);
+    if (earlier) return;
+    STORE(crowding->lasts,
+          now - LOAD(crowding->noted_at) < REMEMBERED_FOR ? CROWDED_FOR : DOUBTED_FOR);
+    STORE(crowding->noted_at, now);
 }
 
 int sw_crowded_threads(const sw_crowding *crowding, int64_t now, double nanoseconds) {

@@ -36,7 +36,7 @@ int sw_paced_team(sw_pacing *pacing, int64_t now, double nanoseconds, int thread
 
 /* Counts the threads that have lately had to wait for a core. Zero is a valid start. */
 typedef struct {
-    _Atomic int64_t noted_at, threads;
+    _Atomic int64_t noted_at, lasts, threads;
 } sw_crowding;
 
 /* Tells of a thread that was ready to run but made no progress for `delay`. */
