@@ -121,8 +121,9 @@ SW_INLINE LANES OWN(raise_one_less)(LANES x, LANES y) {
     if (!SW_ANY(rounds)) return OWN(raise)(x, less);
     const SIGNED_LANES divides = rounds & OWN(is_finite)(x) & (x != 0);
     const LANES result = OWN(raise)(x, SW_SELECT(divides, y, less)) / SW_SELECT(divides, x, ONE);
-    /* A huge y is even, so y - 1 is odd. */
-    return SW_SELECT(rounds & is_huge, OWN(with_sign)(result, x), result);
+    /* A huge y is even, so y - 1 is odd. The choice is between signs and not between results,
+     * because Clang 14 miscompiles the latter on AVX-512. */
+    return OWN(with_sign)(result, SW_SELECT(rounds & is_huge, x, result));
 }
 
 SW_NOINLINE LANES OWN(log)(LANES x) {
