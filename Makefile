@@ -81,7 +81,7 @@ build/clang/.built: SETTINGS = CFLAGS="-Werror -O0 $(USER_FLAGS)" CC=clang
 build/serial/.built: SETTINGS = CFLAGS="-Werror -O0" STRIDEWISE_OPENMP=0
 build/sanitized/.built: SETTINGS = CFLAGS="-O0 -g -g1 $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" CC=gcc
 # Python keeps memory until it exits, which is no leak; failed allocations are part of the tests.
-SANITIZED = PYTHONPATH=build/sanitized/lib LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+SANITIZED = PYTHONPATH=$(CURDIR)/build/sanitized/lib LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
 
 build/%/.built: setup.py $(KERNELS) $(PACKAGE) | $(VENV)/.test-extra
@@ -90,7 +90,7 @@ build/%/.built: setup.py $(KERNELS) $(PACKAGE) | $(VENV)/.test-extra
 	touch $@
 
 test-strict test-clang test-serial: test-%: build/%/.built
-	PYTHONPATH=build/$*/lib $(BIN)/pytest -q $(ARGS)
+	PYTHONPATH=$(CURDIR)/build/$*/lib $(BIN)/pytest -q $(ARGS)
 
 test-sanitized: build/sanitized/.built
 	$(SANITIZED) $(BIN)/pytest -q --capture=sys $(ARGS)
@@ -156,4 +156,4 @@ build/aarch64/check: build/aarch64/.built $(wildcard tests/c/*)
 
 test-aarch64: build/aarch64/check
 	qemu-aarch64 -L /usr/aarch64-linux-gnu $< 40
-	PYTHONPATH=build/aarch64/lib $(ARM)/bin/emulated -m pytest -q $(ARGS)
+	PYTHONPATH=$(CURDIR)/build/aarch64/lib $(ARM)/bin/emulated -m pytest -q $(ARGS)

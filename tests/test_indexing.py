@@ -9,6 +9,7 @@ import pytest
 import stridewise as sw
 
 from tests.checks import assert_same, everywhere, settings
+from tests.process import unless_sanitized
 
 WITHOUT_KERNELS = [object, "T"]
 
@@ -254,6 +255,7 @@ def test_a_sort_gradient_on_many_threads():
     assert_same(everywhere(lambda: sw.argsort_grad(order, order), 5), np.arange(200_000))
 
 
+@unless_sanitized
 def test_the_deepest_call_fits_a_small_stack():
     """Byte-swapped weights are converted by an executor that runs inside ours."""
     x, found = np.arange(70_000) % 5, []
