@@ -222,6 +222,9 @@ def observe(make, seed, switch):
     keywords = dict(list(given.items())[by_position:]) | options
     with warnings.catch_warnings(record=True) as caught, np.errstate(all="warn", under="ignore"):
         warnings.simplefilter("always")
+        if name == "searchsorted":
+            # NumPy warns when it widens a signalling NaN, and which dtypes do depends on the CPU.
+            warnings.filterwarnings("ignore", "invalid value encountered in cast")
         try:
             with switch():
                 result = function(*arguments, **keywords)
