@@ -207,6 +207,14 @@ def outline(result):
     return type(result), result.dtype, result.shape, result.size and steps, result.flags.writeable
 
 
+def holds_a_signalling_nan(a):
+    if not isinstance(a, np.ndarray) or a.dtype.kind != "f" or a.itemsize > 8:
+        return False
+    nans = a[np.isnan(a)].view(a.dtype.str.replace("f", "u"))
+    quiet_bit = 1 << np.finfo(a.dtype).nmant - 1
+    return not (nans & quiet_bit).all()
+
+
 def observe(make, seed, switch):
     """What must be equal, and the arrays whose values must be."""
     rng = np.random.default_rng(seed)
@@ -222,9 +230,9 @@ def observe(make, seed, switch):
     keywords = dict(list(given.items())[by_position:]) | options
     with warnings.catch_warnings(record=True) as caught, np.errstate(all="warn", under="ignore"):
         warnings.simplefilter("always")
-        if name == "searchsorted":
-            # NumPy warns when it widens a signalling NaN, and which dtypes do depends on the CPU.
-            warnings.filterwarnings("ignore", "invalid value encountered in cast")
+        if any(map(holds_a_signalling_nan, given.values())):
+            # NumPy's warnings then depend on the CPU, and on which NaN a partition puts where.
+            warnings.filterwarnings("ignore", "invalid value encountered")
         try:
             with switch():
                 result = function(*arguments, **keywords)
