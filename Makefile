@@ -81,8 +81,9 @@ build/clang/.built: SETTINGS = CFLAGS="-Werror -O0 $(USER_FLAGS)" CC=clang
 build/serial/.built: SETTINGS = CFLAGS="-Werror -O0" STRIDEWISE_OPENMP=0
 build/sanitized/.built: SETTINGS = CFLAGS="-O0 -g -g1 $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" CC=gcc
 # Python keeps memory until it exits, which is no leak; failed allocations are part of the tests.
+# Paddle mixes up the kinds of C++ delete as it exits, and we have no C++.
 SANITIZED = PYTHONPATH=$(CURDIR)/build/sanitized/lib LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:alloc_dealloc_mismatch=0
 
 build/%/.built: setup.py $(KERNELS) $(PACKAGE) | $(VENV)/.test-extra
 	rm -rf $(@D)/temp $(@D)/lib
