@@ -85,11 +85,11 @@ SW_INLINE void add_cells(const sw_index_batch *batch, visit_kind kind) {
     else visit_pairs(batch, false, bytes, kind);
 }
 
-#define PAIRS(X)                                                                                   \
-    X(BOOL, BOOL)                                                                                  \
-    X(U8, U8)                                                                                      \
-    X(U16, U16) X(U32, U32) X(U64, U64) X(F16, F16) X(F16, F32) X(BF16, BF16) X(BF16, F32)         \
-        X(F32, F32) X(F32, F64) X(F64, F64)
+/* clang-format off */
+#define PAIRS(X) \
+    X(BOOL, BOOL) X(U8, U8) X(U16, U16) X(U32, U32) X(U64, U64) \
+    X(F16, F16) X(F16, F32) X(BF16, BF16) X(BF16, F32) X(F32, F32) X(F32, F64) X(F64, F64)
+/* clang-format on */
 
 #define LOOP(table, items)                                                                         \
     static void add_##items##_to_##table(const sw_index_batch *batch) {                            \
