@@ -11,7 +11,13 @@ from benchmarks.maker import Maker
 from benchmarks.worker import measure
 
 needs_top_k = pytest.mark.skipif(not hasattr(np, "top_k"), reason="this NumPy is too old to race")
-each_module = pytest.mark.parametrize("module", MODULES.values(), ids=MODULES)
+
+
+@pytest.fixture(params=MODULES)
+def module(request):
+    if request.param == "groups":
+        pytest.importorskip("scipy", reason="ranks race SciPy")
+    return MODULES[request.param]
 
 
 def test_recipes_agree_with_numpy():
@@ -20,14 +26,12 @@ def test_recipes_agree_with_numpy():
 
 
 @needs_top_k
-@each_module
 def test_the_harness_checks_and_measures(module):
     for case in module.growing(20_000):
         assert measure("stridewise", case, 0.001).keys() == {"read", "written", "stridewise"}
 
 
 @needs_top_k
-@each_module
 @pytest.mark.filterwarnings("ignore")
 def test_random_cases_give_numpys_shapes(module):
     for number in range(40):
