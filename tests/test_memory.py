@@ -133,7 +133,9 @@ def test_peak_memory(call, bytes_per_item):
         sw.{call}
         print(status("VmHWM") - before)
     """
-    assert int(run(code, STATUS, OMP_NUM_THREADS="2")) < (4 * bytes_per_item + 8) * MIB
+    # Each block may be rounded up to huge pages. Four more bytes an item would still show.
+    slack = 14
+    assert int(run(code, STATUS, OMP_NUM_THREADS="2")) < (4 * bytes_per_item + slack) * MIB
 
 
 @on_linux
