@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import stridewise as sw
+from stridewise import _core
 from tqdm import tqdm
 
 from benchmarks.cases import Case
@@ -22,6 +23,7 @@ from benchmarks.libraries import PEERS, timed_call
 from benchmarks.maker import Maker
 from benchmarks.worker import Worker
 
+ISA = _core.config()["instruction set"]
 WORST_SHOWN = 20
 PAR = 0.95
 LEAST_SAMPLE_SECONDS = 50e-6
@@ -43,8 +45,8 @@ class Timing:
     ratio: float
 
 
-def compare(calls: list[Any], naps: bool, budget: float) -> tuple[float, float]:
-    """Our time, and NumPy's over it. The two take turns, so that they share the machine's moods."""
+def compare(calls: list[Any], isas: list[str], naps: bool, budget: float) -> tuple[float, float]:
+    """Our time, and the rival's over it. The two take turns, to share the machine's moods."""
     start, (ours, inputs) = time.perf_counter(), calls[0]
     once = min(timeit.repeat(lambda: ours(*inputs[0]), number=1, repeat=3))
     rounds = max(1, int(LEAST_SAMPLE_SECONDS / once / len(inputs)))
@@ -53,7 +55,8 @@ def compare(calls: list[Any], naps: bool, budget: float) -> tuple[float, float]:
         len(samples[0]) < (1 if time.perf_counter() - start > 1 else 3)
         or time.perf_counter() < start + budget
     ):
-        for (call, inputs), times in zip(calls, samples, strict=True):
+        for (call, inputs), isa, times in zip(calls, isas, samples, strict=True):
+            _core.use_isa(isa)
             turns = inputs[:1] if naps else inputs * rounds
             if naps:
                 time.sleep(NAP_SECONDS)
@@ -63,8 +66,8 @@ def compare(calls: list[Any], naps: bool, budget: float) -> tuple[float, float]:
             for arguments in turns:
                 call(*arguments)
             times.append((time.perf_counter() - before) / len(turns))
-    own, numpys = map(statistics.median, samples)
-    return own, numpys / own
+    own, rivals = map(statistics.median, samples)
+    return own, rivals / own
 
 
 def time_case(options: argparse.Namespace, number: int, budget: float) -> Timing | None:
@@ -83,8 +86,9 @@ def time_case(options: argparse.Namespace, number: int, budget: float) -> Timing
     threads, naps = (1 if number % 2 else options.threads), number % ONE_IN_NAPS == 0
     sw.set_num_threads(threads)
     setting = f"{threads} thread{'s' * (threads > 1)}{', after a nap' * naps}{', out=' * out}"
-    calls = [timed_call("stridewise", operation, case, inputs, out), numpy]
-    return Timing(number, case, setting, *compare(calls, naps, budget * (5 if naps else 1)))
+    ours = timed_call("stridewise", operation, case, inputs, out)
+    calls, isas = [ours, ours if options.against else numpy], [ISA, options.against or ISA]
+    return Timing(number, case, setting, *compare(calls, isas, naps, budget * (5 if naps else 1)))
 
 
 def race_peers(options: argparse.Namespace, timings: list[Timing]) -> list[Timing]:
@@ -120,6 +124,7 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=2000)
     parser.add_argument("--module", nargs="+", choices=MODULES, default=list(MODULES))
     parser.add_argument("--peers", metavar="PYTHON", help="an interpreter with the peers")
+    parser.add_argument("--against", metavar="ISA", help="race our own loops for it, not NumPy")
     parser.add_argument("--most-items", type=float, default=1e8)
     parser.add_argument("--threads", type=int, default=sw.get_num_threads())
     parser.add_argument("--show", type=int, default=WORST_SHOWN, help="how many of the worst")
@@ -133,7 +138,8 @@ def main() -> None:
     timings[:doubted] = [
         time_case(options, timing.number, 0.1) or timing for timing in timings[:doubted]
     ]
-    report(f"seed {options.seed}, over NumPy {np.__version__}", timings, options.show)
+    rival = options.against or f"NumPy {np.__version__}"
+    report(f"seed {options.seed}, {ISA} over {rival}", timings, options.show)
     if options.peers:
         report("over the fastest peer", race_peers(options, timings), options.show)
 
