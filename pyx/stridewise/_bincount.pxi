@@ -16,15 +16,16 @@ cdef Py_ssize_t MOST_BINS = sys.maxsize // sizeof(int64_t)
 cdef Py_ssize_t count_bins(cnp.ndarray numbers) except -1:
     cdef sw_array view
     describe(&view, numbers)
-    cdef int64_t bounds[2]
+    cdef uint64_t highest
     cdef PyThreadState *state = release_gil(sw_items(&view))
-    sw_index_bounds(bounds, &view)
+    status = sw_highest_index(&highest, &view)
     retake_gil(state)
-    if bounds[0] < 0 and view.type != SW_U64:
+    check(status)
+    if numbers.descr.kind == c"i" and highest >> (8 * view.width - 1):
         raise ValueError("'x' must have no negative elements")
-    if bounds[0] < 0 or bounds[1] >= MOST_BINS:
+    if highest >= <uint64_t>MOST_BINS:
         raise MemoryError(f"cannot allocate {numbers.max()} bins or more")
-    return bounds[1] + 1
+    return highest + 1
 
 
 cdef cnp.ndarray fill_bins(Py_ssize_t length, cnp.ndarray numbers, cnp.ndarray weights):

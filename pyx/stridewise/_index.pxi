@@ -15,8 +15,8 @@ cdef extern from "stridewise/api.h" nogil:
                         const sw_array *indices, sw_index_mode mode)
     void sw_index_across(sw_indexing *indexing, const sw_array *array, int axis,
                          const sw_array *indices, sw_index_mode mode)
-    void sw_index_bounds(int64_t *bounds, const sw_array *indices)
-    bint sw_indices_are_valid(const sw_indexing *indexing)
+    sw_status sw_highest_index(uint64_t *highest, const sw_array *indices)
+    sw_status sw_check_indices(const sw_indexing *indexing)
     sw_status sw_gather(const sw_indexing *indexing)
     sw_status sw_scatter(const sw_indexing *indexing)
     sw_status sw_scatter_into_zeros(const sw_indexing *indexing)
@@ -110,11 +110,11 @@ cdef object bad_index(const sw_indexing *indexing, cnp.ndarray indices, int axis
 
 cdef int require_valid(const sw_indexing *indexing, cnp.ndarray indices, int axis) except -1:
     cdef PyThreadState *state = release_gil(cnp.PyArray_SIZE(indices))
-    cdef bint valid = sw_indices_are_valid(indexing)
+    status = sw_check_indices(indexing)
     retake_gil(state)
-    if not valid:
+    if status == SW_BAD_INDEX:
         raise bad_index(indexing, indices, axis)
-    return 0
+    return check(status)
 
 
 cdef int run_indexed(IndexKernel kernel, sw_indexing *indexing, cnp.ndarray indices, int axis,

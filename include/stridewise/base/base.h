@@ -103,6 +103,11 @@ SW_INLINE sw_type sw_signed_type(ptrdiff_t width) {
     return width == 1 ? SW_I8 : width == 2 ? SW_I16 : width == 4 ? SW_I32 : SW_I64;
 }
 
+_Static_assert(SW_U8 == SW_I8 + 1 && SW_U64 == SW_I64 + 1, "Unsigned types follow signed ones.");
+
+/* The unsigned counterpart of a signed integer. Any other type stays as it is. */
+SW_INLINE sw_type sw_unsigned_type(sw_type type) { return type + sw_is_signed_integer(type); }
+
 SW_INLINE bool sw_is_word(ptrdiff_t width) {
     return width == 1 || width == 2 || width == 4 || width == 8;
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const sw_indexing *indexing;
-    sw_index_loop *loop;
+    const sw_visitor *visitor;
     /* The loop's type for items that it reads. With SW_OPAQUE it sees them as they are stored. */
     sw_type item_type;
     /* For writes: an item that fills the whole table first, or NULL. */
@@ -34,12 +34,14 @@ sw_status sw_read_by_index(const sw_indexed_call *call);
  * number of threads. After SW_BAD_INDEX some may have. */
 sw_status sw_write_by_index(const sw_indexed_call *call);
 
-/* Whether an array is one dense row of at `most` so many native items of `type`. A loop goes over
- * that in less time than it takes to plan a walk. */
-SW_INLINE bool sw_is_one_batch(const sw_array *array, sw_type type, ptrdiff_t most) {
-    return array->rank == 1 && array->shape[0] <= most && array->type == type && !array->swapped &&
-           array->strides[0] == array->width;
+/* The row of pairs that starts at the first item of each operand. It is as yet empty. */
+SW_INLINE sw_index_row sw_first_row(const sw_indexing *indexing) {
+    const sw_array *indices = &indexing->indices;
+    return (sw_index_row){.table = indexing->table.data,
+                          .items = indexing->items.data,
+                          .indices = indices->data,
+                          .table_stride = indexing->indexed.strides[0],
+                          .cell_bytes = indexing->items.width,
+                          .index_width = indices->width,
+                          .limit = sw_plain_limit(indices->type, indexing->indexed.shape[0])};
 }
-
-/* The lowest and the highest of some indices, read as int64. There is at least one. */
-void sw_index_bounds(int64_t bounds[2], const sw_array *indices);

@@ -72,7 +72,7 @@ static void copy_pairs(void *context, ptrdiff_t *next, const uint16_t *buckets, 
     sw_cursor_convert(&cursor, &batch);
     batch.pairs.table = cells;
     batch.pairs.places = ranks;
-    sw_index_loops()->put(&batch);
+    sw_index_loops()->put.batch(&batch);
 }
 
 static void write_buckets(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
@@ -83,7 +83,7 @@ static void write_buckets(void *argument, ptrdiff_t begin, ptrdiff_t end, int wo
                                       NULL, job->starts[end] - first},
                             .cell_bytes = job->cell_bytes};
     sw_prefetch_own_pairs(&batch);
-    job->walk.call->loop(&batch);
+    job->walk.call->visitor->batch(&batch);
 }
 
 bool sw_write_partitioned(const sw_indexed_call *call, const sw_plan *plan, int team, int shift,

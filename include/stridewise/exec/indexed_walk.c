@@ -1,10 +1,7 @@
 #include "indexed_walk.h"
 
-#include <stdatomic.h>
-
 #include "copy.h"
 #include "stridewise/move/cast_loops.h"
-#include "stridewise/runtime/team.h"
 
 enum { TABLE = SW_WALK_TABLE, ITEMS = SW_WALK_ITEMS, INDICES = SW_WALK_INDICES };
 
@@ -12,6 +9,8 @@ enum {
     /* A batch of long cells is this large at most, so that what it prefetches stays in the cache.
      */
     MOST_BATCH_BYTES = SW_LINES_AHEAD * SW_LINE_BYTES,
+    /* If nothing is prefetched, or one cell is longer than that, a tile may be this large. */
+    MOST_TILE_BYTES = 256 << 10,
     /* Indices and items are prefetched this many tiles before they are needed. */
     TILES_AHEAD = 3,
     /* Prefetching every place costs more than it saves if fewer than one in so many would miss. */
@@ -19,8 +18,6 @@ enum {
     /* Lanes that are this short, and of which this much is used, are prefetched whole. */
     MOST_SWEPT_LANE_BYTES = 16 << 10,
     MOST_SWEPT_BYTES_PER_PAIR = 32,
-    /* One thread finds the bounds of so many indices before a team could start. */
-    MOST_BOUNDED_ALONE = 1 << 16,
     /* A row of this many pairs repays the cost of a batch. Shorter rows are laid end to end, even
      * if an operand must then be read through a pattern. */
     LEAST_BATCH_PAIRS = 96,
@@ -69,8 +66,12 @@ static void cut_tiles(sw_walk *walk, ptrdiff_t owners) {
     const sw_indexing *indexing = walk->call->indexing;
     const sw_plan *plan = &walk->tiling.plan;
     const ptrdiff_t cell = sw_walk_cell(plan, indexing);
+    const ptrdiff_t width = indexing->items.width;
+    const ptrdiff_t most_bytes = walk->prefetches_places && cell * width <= MOST_BATCH_BYTES
+                                     ? MOST_BATCH_BYTES
+                                     : MOST_TILE_BYTES;
     const ptrdiff_t most_items =
-        walk->converts ? SW_CONVERTED_ITEMS : owners * MOST_BATCH_BYTES / indexing->items.width;
+        walk->converts ? SW_CONVERTED_ITEMS : sw_max(most_bytes, owners * MOST_BATCH_BYTES) / width;
     const ptrdiff_t room = sw_max(1, sw_min(most_items, sw_min(cell, most_items) * SW_BATCH_PAIRS));
     int last = 0;
     ptrdiff_t inside = 1;
@@ -116,7 +117,6 @@ static void plan_prefetching(sw_walk *walk) {
     const sw_plan *plan = &walk->tiling.plan;
     const ptrdiff_t pair_bytes = indexing->items.width + indexing->indices.width;
     walk->looks_ahead = sw_items(&indexing->items) > SW_LEAST_PREFETCHED_BYTES / pair_bytes;
-    walk->prefetches_places = misses_cache(plan, indexing);
     walk->swept_bytes = walk->sweep_lead = 0;
     if (!walk->prefetches_places || walk->rule.stride != indexing->table.width) return;
     const ptrdiff_t lane_bytes = walk->rule.length * walk->rule.stride, uses = plan->axis[0].size;
@@ -138,6 +138,7 @@ void sw_walk_init(sw_walk *walk, const sw_indexed_call *call, ptrdiff_t owners) 
     walk->converts =
         call->item_type != SW_OPAQUE && (items->type != call->item_type || items->swapped);
     walk->stream = false;
+    walk->prefetches_places = misses_cache(&walk->tiling.plan, indexing);
     cut_tiles(walk, owners);
     plan_prefetching(walk);
     const ptrdiff_t cell = walk->has_cells ? walk->tiling.plan.axis[0].size : 1;
@@ -167,7 +168,7 @@ static char *densely(sw_cursor *cursor, char *data, const ptrdiff_t *offsets, pt
                      ptrdiff_t cell_bytes) {
     if (!offsets) return data;
     const sw_pairs pairs = {data, (char *)cursor->stored, offsets, NULL, count};
-    sw_index_loops()->gather(&(sw_index_batch){.pairs = pairs, .cell_bytes = cell_bytes});
+    sw_index_loops()->gather.batch(&(sw_index_batch){.pairs = pairs, .cell_bytes = cell_bytes});
     return (char *)cursor->stored;
 }
 
@@ -270,8 +271,43 @@ static uintptr_t sweep(const sw_cursor *cursor, uintptr_t swept) {
     return (uintptr_t)table + (uintptr_t)(from + bytes);
 }
 
+/* Whether the tiles are parts of rows that the visitor can take as they are stored. */
+static bool has_stored_rows(const sw_walk *walk) {
+    const sw_indexing *indexing = walk->call->indexing;
+    const int row_axis = walk->has_cells;
+    return walk->tiling.col_axes == row_axis + 1 &&
+           !walk->tiling.plan.axis[row_axis].stride[TABLE] && !walk->converts &&
+           !walk->swept_bytes && indexing->indexed.rank == 1 && !indexing->indices.swapped;
+}
+
+/* Visits tiles a row at a time, until it meets an index that is not plain. Moves `begin` to the
+ * tile of that index, or else to `end`, and returns how many pairs of that tile are done. */
+static ptrdiff_t walk_rows(const sw_walk *walk, ptrdiff_t *begin, ptrdiff_t end) {
+    const sw_axis *axis = &walk->tiling.plan.axis[walk->has_cells];
+    const ptrdiff_t run = walk->tiling.run;
+    sw_index_row row = sw_first_row(walk->call->indexing);
+    row.cell_bytes *= walk->tiling.cell;
+    row.item_stride = axis->stride[ITEMS];
+    row.index_stride = axis->stride[INDICES];
+    row.prefetches = walk->prefetches_places;
+    for (sw_tile tile; *begin < end; *begin += sw_ceil_div(row.count, run)) {
+        sw_tile_seek(&tile, &walk->tiling, *begin);
+        row.table = tile.data[TABLE];
+        row.items = tile.data[ITEMS];
+        row.indices = tile.data[INDICES];
+        row.count = sw_min(axis->size - tile.index[walk->has_cells], (end - *begin) * run);
+        const ptrdiff_t done = walk->call->visitor->row(&row);
+        if (done == row.count) continue;
+        *begin += done / run;
+        return done % run;
+    }
+    return 0;
+}
+
 /* A batch runs only once the next has been located, so that it can prefetch for that one. */
 bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw_ownership *owned) {
+    ptrdiff_t done = !owned && has_stored_rows(walk) ? walk_rows(walk, &begin, end) : 0;
+    if (begin == end) return true;
     sw_cursor cursor;
     sw_cursor_init(&cursor, walk, begin, end);
     sw_offsets places[2], item_offsets[2];
@@ -283,6 +319,8 @@ bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw
         sw_index_batch *next = &batches[turn], *batch = &batches[!turn];
         const char *indices = cursor.tile.data[INDICES], *items = cursor.tile.data[ITEMS];
         has_next = sw_cursor_next(&cursor, next);
+        if (has_next && done) next->pairs = sw_pairs_from(next->pairs, done, next->cell_bytes);
+        done = 0;
         if (has_next && owned) {
             next->pairs.count =
                 sw_index_loops()->keep_owned(places[turn].at, item_offsets[turn].at, next, *owned);
@@ -298,57 +336,7 @@ bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw
             batch->items_ahead = look_ahead(&cursor, ITEMS, items);
         }
         sw_cursor_convert(&cursor, batch);
-        walk->call->loop(batch);
+        walk->call->visitor->batch(batch);
     }
     return !cursor.bad_index;
-}
-
-typedef struct {
-    sw_walk walk;
-    _Atomic int64_t lowest, highest;
-} bounds_job;
-
-static void bound_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    bounds_job *job = argument;
-    int64_t bounds[2] = {INT64_MAX, INT64_MIN};
-    sw_cursor cursor;
-    sw_cursor_init(&cursor, &job->walk, begin, end);
-    while (advance(&cursor))
-        sw_index_loops()->bound(bounds, read_indices(&cursor, cursor.tile.cols), cursor.tile.cols);
-    int64_t seen = job->lowest;
-    while (bounds[0] < seen && !atomic_compare_exchange_weak(&job->lowest, &seen, bounds[0])) {
-    }
-    seen = job->highest;
-    while (bounds[1] > seen && !atomic_compare_exchange_weak(&job->highest, &seen, bounds[1])) {
-    }
-}
-
-void sw_index_bounds(int64_t bounds[2], const sw_array *indices) {
-    if (sw_is_one_batch(indices, SW_I64, MOST_BOUNDED_ALONE)) {
-        bounds[0] = INT64_MAX;
-        bounds[1] = INT64_MIN;
-        sw_index_loops()->bound(bounds, indices->data, indices->shape[0]);
-        return;
-    }
-    /* The indices are walked as the items of a table with no axes, each stored one only once. */
-    sw_indexing indexing;
-    sw_view_like(&indexing.table, indices, indices->data);
-    sw_view_like(&indexing.indexed, indices, indices->data);
-    sw_view_like(&indexing.items, indices, indices->data);
-    sw_view_like(&indexing.indices, indices, indices->data);
-    indexing.mode = SW_INDEX_STRICT;
-    for (int a = 0; a < indices->rank; a++)
-        if (indices->strides[a])
-            sw_append_axis(&indexing.indices, indices->shape[a], indices->strides[a]);
-    const sw_indexed_call call = {.indexing = &indexing, .item_type = SW_OPAQUE};
-    bounds_job job;
-    atomic_init(&job.lowest, INT64_MAX);
-    atomic_init(&job.highest, INT64_MIN);
-    sw_walk_plan(&job.walk.tiling.plan, &indexing, &indexing.indices);
-    sw_walk_init(&job.walk, &call, 1);
-    const double bytes = (double)job.walk.tiling.plan.items * sizeof(int64_t);
-    sw_parallel(sw_team_for(bytes * SW_WALK_NANOSECONDS_PER_BYTE), job.walk.tiling.count,
-                bound_tiles, &job);
-    bounds[0] = job.lowest;
-    bounds[1] = job.highest;
 }

@@ -48,9 +48,11 @@ static void wrap(ptrdiff_t *restrict positions, const char *indices, ptrdiff_t c
 
 /* Stores a vector of places. The sign bit of a lane of the result says that its index is bad. */
 SW_INLINE i64v locate_lanes(ptrdiff_t *places, i64v indices, const ptrdiff_t *bases, ptrdiff_t i,
-                            ptrdiff_t if_negative, sw_index_rule rule) {
+                            ptrdiff_t if_negative, sw_index_rule rule, bool is_narrow) {
     const i64v positions = indices + (indices >> 63 & if_negative);
-    const i64v offsets = positions * rule.stride;
+    const i64v offsets =
+        is_narrow ? (i64v)sw_multiply_halves((u64v)positions, (u64v){0} + (uint64_t)rule.stride)
+                  : positions * rule.stride;
     sw_store(places + i, (u8v)(bases ? offsets + (i64v)sw_load(bases + i) : offsets));
     return positions | (rule.length - 1 - positions);
 }
@@ -67,24 +69,16 @@ static bool locate(ptrdiff_t *places, const char *indices, const ptrdiff_t *base
     const ptrdiff_t if_negative = from_end ? rule.length : 0;
     i64v outside = {0};
     ptrdiff_t i = 0;
+    /* Factors of 32 bits are several times quicker to multiply. */
+    const bool is_narrow = (uint64_t)(rule.length | rule.stride) <= UINT32_MAX;
     for (; i + LANES <= count; i += LANES, indices += SW_VECTOR_BYTES)
-        outside |= locate_lanes(places, load_once(indices), bases, i, if_negative, rule);
+        outside |= locate_lanes(places, load_once(indices), bases, i, if_negative, rule, is_narrow);
     if (i < count) {
         const u8v rest = sw_load_part(indices, (count - i) * (ptrdiff_t)sizeof(int64_t), (u8v){0});
-        outside |=
-            locate_lanes(places, load_once((const char *)&rest), bases, i, if_negative, rule);
+        outside |= locate_lanes(places, load_once((const char *)&rest), bases, i, if_negative, rule,
+                                false);
     }
     return !SW_ANY(outside >> 63);
-}
-
-static void bound(int64_t bounds[2], const char *indices, ptrdiff_t count) {
-    int64_t lowest = bounds[0], highest = bounds[1];
-    for (ptrdiff_t i = 0; i < count; i++) {
-        lowest = sw_min(lowest, index_at(indices, i));
-        highest = sw_max(highest, index_at(indices, i));
-    }
-    bounds[0] = lowest;
-    bounds[1] = highest;
 }
 
 static ptrdiff_t keep_owned(ptrdiff_t *places, ptrdiff_t *item_offsets, const sw_index_batch *batch,
@@ -120,8 +114,8 @@ static void find_owners(uint16_t *owners, const ptrdiff_t *places, ptrdiff_t cou
 }
 
 /* A cell of `size` bytes is one move, and one up to twice as long is two, which may overlap. A cell
- * that is streamed, or longer than two lines, has a `size` of 0, and goes to the mover's loop for
- * rows. */
+ * that is streamed, or longer than two lines, has a `size` of 0. The first kind has a `setup` for
+ * the mover's loop for rows. */
 typedef struct {
     bool puts;
     ptrdiff_t size;
@@ -131,9 +125,9 @@ typedef struct {
 SW_INLINE void visit(char *place, char *item, ptrdiff_t bytes, visit_kind kind) {
     char *dst = kind.puts ? place : item;
     const char *src = kind.puts ? item : place;
-    if (!kind.size)
+    if (kind.setup)
         sw_move_loops()->rows(dst, src, (sw_move_axis[]){{bytes, 1, 1}, {.size = 1}}, kind.setup);
-    else if (__builtin_constant_p(bytes)) memcpy(dst, src, (size_t)bytes);
+    else if (!kind.size || __builtin_constant_p(bytes)) memcpy(dst, src, (size_t)bytes);
     else sw_copy_ends(dst, src, bytes, kind.size);
 }
 
@@ -156,10 +150,11 @@ SW_INLINE void move_cells(const sw_index_batch *batch, bool puts) {
         visit_pairs(batch, false, bytes, (visit_kind){puts, 32, NULL});
     else if (!streams && bytes <= 128)
         visit_pairs(batch, false, bytes, (visit_kind){puts, 64, NULL});
+    else if (!streams) visit_pairs(batch, false, bytes, (visit_kind){puts, 0, NULL});
     else {
         sw_move_setup setup;
         setup.width = 1;
-        setup.stream = streams;
+        setup.stream = true;
         visit_pairs(batch, false, bytes, (visit_kind){puts, 0, &setup});
     }
 }
@@ -167,13 +162,16 @@ SW_INLINE void move_cells(const sw_index_batch *batch, bool puts) {
 static void gather(const sw_index_batch *batch) { move_cells(batch, false); }
 static void put(const sw_index_batch *batch) { move_cells(batch, true); }
 
-SW_INLINE void gather_words(const sw_index_batch *batch, ptrdiff_t width) {
-    visit_pairs_as(batch, (pair_format){true, true, width, width},
-                   (visit_kind){false, width, NULL});
+SW_INLINE ptrdiff_t move_row(const sw_index_row *row, bool puts, ptrdiff_t width) {
+    return visit_row(*row, width, width, (visit_kind){puts, width, NULL});
 }
 
-static void gather_dense(const sw_index_batch *batch) {
-    SW_WITH_WIDTH(batch->cell_bytes, gather_words, batch);
+static ptrdiff_t gather_row(const sw_index_row *row) {
+    return sw_is_word(row->cell_bytes) ? SW_WITH_WIDTH(row->cell_bytes, move_row, row, false) : 0;
 }
 
-SW_LOOPS_TABLE(index) = {locate, bound, keep_owned, find_owners, gather, gather_dense, put};
+static ptrdiff_t put_row(const sw_index_row *row) {
+    return sw_is_word(row->cell_bytes) ? SW_WITH_WIDTH(row->cell_bytes, move_row, row, true) : 0;
+}
+
+SW_LOOPS_TABLE(index) = {locate, keep_owned, find_owners, {gather, gather_row}, {put, put_row}};

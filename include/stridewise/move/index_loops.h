@@ -70,10 +70,34 @@ SW_INLINE void sw_prefetch_own_pairs(sw_index_batch *batch) {
     batch->items_ahead = (sw_lookahead){far.items, batch->cell_bytes};
 }
 
-/* A smaller array is likely to be in the second level of cache. */
-enum { SW_LEAST_PREFETCHED_BYTES = 1 << 20 };
+/* A smaller array is likely to be in a cache so near that the CPU hides the delay by itself. */
+enum { SW_LEAST_PREFETCHED_BYTES = 3 << 20 };
 
-typedef void sw_index_loop(const sw_index_batch *batch);
+/* A row of cells, each with an index as it is stored. Most indices are plain positions on
+ * the indexed axis, so a loop can go from index to place without a pass that locates them. */
+typedef struct {
+    char *table, *items;
+    const char *indices;
+    ptrdiff_t table_stride, item_stride, index_stride, count;
+    ptrdiff_t cell_bytes, index_width;
+    uint64_t limit;  /* an index is plain if it is below this when it is read as unsigned */
+    bool prefetches; /* the table is unlikely to be in the cache */
+} sw_index_row;
+
+/* The `limit` for indices of `type` into an axis of `length`. */
+SW_INLINE uint64_t sw_plain_limit(sw_type type, ptrdiff_t length) {
+    if (type == SW_BOOL) return (uint64_t)sw_min(length, 2);
+    const int bits = 8 * (int)sw_width(type) - sw_is_signed_integer(type);
+    return (uint64_t)(bits < 63 ? sw_min(length, (ptrdiff_t)1 << bits) : length);
+}
+
+/* What is done to a pair, as two loops. */
+typedef struct {
+    void (*batch)(const sw_index_batch *batch);
+    /* Stops at the first index that is not plain, and returns how many pairs it has done. It does
+     * none if it has no loop for cells of this length. */
+    ptrdiff_t (*row)(const sw_index_row *row);
+} sw_visitor;
 
 /* Every place has a hash of 32 bits, which is that of the block of 2^shift bytes that it lies in.
  * A thread that owns the hashes from `first` to `last` is the only one to write to such places. */
@@ -98,16 +122,13 @@ struct sw_index_loops {
      * whatever another thread does to it. */
     bool (*locate)(ptrdiff_t *places, const char *indices, const ptrdiff_t *bases, ptrdiff_t count,
                    const sw_index_rule *rule);
-    /* Widens the range from bounds[0] to bounds[1] so that it holds these 64-bit indices. */
-    void (*bound)(int64_t bounds[2], const char *indices, ptrdiff_t count);
     /* Copies the offsets of the batch's owned pairs, in order, and returns how many there are. */
     ptrdiff_t (*keep_owned)(ptrdiff_t *places, ptrdiff_t *item_offsets, const sw_index_batch *batch,
                             sw_ownership owned);
     /* Which of so many equal ranges of hashes each place belongs to. */
     void (*find_owners)(uint16_t *owners, const ptrdiff_t *places, ptrdiff_t count, int shift,
                         ptrdiff_t ranges);
-    sw_index_loop *gather;       /* from the table to the items */
-    sw_index_loop *gather_dense; /* the same for dense words, whose `places` count words */
-    sw_index_loop *put;          /* from the items to the table, in order */
+    sw_visitor gather; /* from the table to the items */
+    sw_visitor put;    /* from the items to the table, in order */
 };
 SW_DECLARE_LOOPS(index)

@@ -18,24 +18,21 @@ enum {
     MOST_SLICES = 256,
     /* A slice has to repay the planning of its walk. */
     LEAST_SLICE_ITEMS = 4096,
-    /* So few indices are counted in one batch. */
-    MOST_UNPLANNED = 1024,
+    /* Fewer indices than this are never cut into slices, nor are they worth a team. */
+    MOST_UNPLANNED = 2 * LEAST_SLICE_ITEMS - 1,
     /* More bins than this may be worth a team, however few the indices are. */
     MOST_BINS_CLEARED_ALONE = 1 << 16,
 };
 
-_Static_assert(SW_U8 == SW_I8 + 1 && SW_U64 == SW_I64 + 1, "Unsigned types follow signed ones.");
-
-static sw_type unsigned_type(sw_type type) { return type + sw_is_signed_integer(type); }
-
 /* The type in which a loop takes the items. It keeps what NumPy's sum of the two types would. */
 static sw_type addend_type(sw_type table, sw_type items) {
     if (sw_is_half(table)) return items == table ? table : SW_F32;
+    if (table == SW_F64 && items == SW_F32) return items;
     return table == SW_F32 && items != SW_F32 && sw_width(items) >= 4 ? SW_F64 : table;
 }
 
-static sw_index_loop *add_loop(sw_type table, sw_type addends) {
-    return sw_add_at_loops()->add[unsigned_type(table)][unsigned_type(addends)];
+static const sw_visitor *adder(sw_type table, sw_type addends) {
+    return &sw_add_at_loops()->add[sw_unsigned_type(table)][sw_unsigned_type(addends)];
 }
 
 bool sw_can_add_at(sw_type table, sw_type items) {
@@ -119,9 +116,9 @@ static sw_status merge(const sw_indexing *indexing, const sw_indexing *sliced, i
     sw_view_like(&merging.indexed, &indexing->table, indexing->table.data);
     sw_append_axis(&merging.indexed, 1, PTRDIFF_MAX); /* which makes the slices the outer axis */
     sw_view_of(&merging.indices, &(int64_t){0}, SW_I64);
-    sw_index_loop *loop = add_loop(indexing->table.type, merging.items.type);
+    const sw_visitor *visitor = adder(indexing->table.type, merging.items.type);
     return sw_write_by_index(&(sw_indexed_call){
-        .indexing = &merging, .loop = loop, .item_type = SW_OPAQUE, .filler = filler});
+        .indexing = &merging, .visitor = visitor, .item_type = SW_OPAQUE, .filler = filler});
 }
 
 /* `call` adds to partial tables of `type`. The real table is written only if all goes well. */
@@ -172,47 +169,45 @@ sw_status sw_add_at(const sw_indexing *indexing) {
     const sw_type table = indexing->table.type, addends = addend_type(table, indexing->items.type);
     const ptrdiff_t slices = indexing->table.rank < SW_MAX_RANK ? count_slices(indexing) : 1;
     if (slices > 1) {
-        const sw_type partial = sw_is_half(addends) ? SW_F32 : addends;
-        const sw_indexed_call call = {.loop = add_loop(partial, partial), .item_type = partial};
+        const sw_type terms = sw_is_half(addends) ? SW_F32 : addends;
+        const sw_type partial = table == SW_F64 ? table : terms;
+        const sw_indexed_call call = {.visitor = adder(partial, terms), .item_type = terms};
         return add_in_slices(indexing, call, partial, slices);
     }
-    if (!sw_indices_are_valid(indexing)) return SW_BAD_INDEX;
+    const sw_status status = sw_check_indices(indexing);
+    if (status) return status;
     return sw_write_by_index(&(sw_indexed_call){
-        .indexing = indexing, .loop = add_loop(table, addends), .item_type = addends});
+        .indexing = indexing, .visitor = adder(table, addends), .item_type = addends});
 }
 
-static sw_status count_one_batch(const sw_array *bins, const sw_array *indices, char *weights,
-                                 sw_index_loop *loop) {
-    ptrdiff_t places[MOST_UNPLANNED + SW_SPARE_OFFSETS];
-    const ptrdiff_t count = indices->shape[0];
-    const sw_index_rule rule = {bins->shape[0], bins->width, SW_INDEX_STRICT, false};
-    if (!sw_index_loops()->locate(places, indices->data, NULL, count, &rule)) return SW_BAD_INDEX;
-    memset(bins->data, 0, (size_t)(rule.length * rule.stride));
-    loop(&(sw_index_batch){.pairs = {bins->data, weights, places, NULL, count},
-                           .cell_bytes = sizeof(double)});
-    return SW_OK;
+static sw_status count_one_row(const sw_indexing *indexing, const sw_visitor *visitor) {
+    sw_index_row row = sw_first_row(indexing);
+    row.item_stride = indexing->items.strides[0];
+    row.index_stride = indexing->indices.strides[0];
+    row.count = indexing->indices.shape[0];
+    memset(row.table, 0, (size_t)(indexing->indexed.shape[0] * row.table_stride));
+    return visitor->row(&row) == row.count ? SW_OK : SW_BAD_INDEX;
 }
 
 sw_status sw_bincount(const sw_array *bins, const sw_array *indices, const sw_array *weights) {
-    sw_index_loop *loop = weights ? add_loop(SW_F64, SW_F64) : sw_add_at_loops()->count;
+    const sw_type addends = weights ? addend_type(SW_F64, weights->type) : SW_OPAQUE;
+    const sw_visitor *visitor = weights ? adder(SW_F64, addends) : &sw_add_at_loops()->count;
     /* Without weights the items are never read. The indices then keep the walk as it would be. */
     const sw_array *items = weights ? weights : indices;
-    if (bins->shape[0] <= MOST_BINS_CLEARED_ALONE &&
-        sw_is_one_batch(indices, SW_I64, MOST_UNPLANNED) &&
-        (!weights || sw_is_one_batch(weights, SW_F64, MOST_UNPLANNED)))
-        return count_one_batch(bins, indices, items->data, loop);
-
     sw_indexing indexing;
     sw_index_across(&indexing, bins, 0, indices, SW_INDEX_STRICT);
     pad_to_rank(&indexing.items, items, 1);
+    const bool is_native =
+        !indices->swapped && !items->swapped && (!weights || items->type == addends);
+    if (is_native && indices->shape[0] <= MOST_UNPLANNED &&
+        bins->shape[0] <= MOST_BINS_CLEARED_ALONE)
+        return count_one_row(&indexing, visitor);
     sw_status status;
     if (!weights && sw_count_bytes(&indexing, &status)) return status;
     sw_array zero;
     sw_view_of(&zero, &(int64_t){0}, bins->type);
-    const sw_indexed_call call = {.indexing = &indexing,
-                                  .loop = loop,
-                                  .item_type = weights ? SW_F64 : SW_OPAQUE,
-                                  .filler = &zero};
+    const sw_indexed_call call = {
+        .indexing = &indexing, .visitor = visitor, .item_type = addends, .filler = &zero};
     const ptrdiff_t slices = count_slices(&indexing);
     return slices > 1 ? add_in_slices(&indexing, call, bins->type, slices)
                       : sw_write_by_index(&call);

@@ -67,7 +67,7 @@ bool sw_gather_by_bytes(const sw_indexing *indexing, sw_status *status) {
         return false;
     if (cell > 1 && (within[ITEMS] != items->width || within[TABLE] != items->width)) return false;
 
-    *status = sw_indices_are_valid(indexing) ? SW_OK : SW_BAD_INDEX;
+    *status = sw_check_indices(indexing);
     if (*status != SW_OK) return true;
     lookup_job job;
     job.indices = (const uint8_t *)plan.data[INDICES];

@@ -6,7 +6,7 @@ sw_status sw_gather(const sw_indexing *indexing) {
     sw_status status;
     if (sw_gather_by_bytes(indexing, &status)) return status;
     return sw_read_by_index(&(sw_indexed_call){
-        .indexing = indexing, .loop = sw_index_loops()->gather, .item_type = SW_OPAQUE});
+        .indexing = indexing, .visitor = &sw_index_loops()->gather, .item_type = SW_OPAQUE});
 }
 
 static void gather_cells(char *dst, const char *src, ptrdiff_t length, ptrdiff_t width,
@@ -19,7 +19,7 @@ static void gather_cells(char *dst, const char *src, ptrdiff_t length, ptrdiff_t
         sw_index_batch batch = {.pairs = {(char *)src, dst + done * width, places, NULL, some},
                                 .cell_bytes = width};
         if (length * width > SW_LEAST_PREFETCHED_BYTES) sw_prefetch_own_pairs(&batch);
-        sw_index_loops()->gather(&batch);
+        sw_index_loops()->gather.batch(&batch);
     }
 }
 
@@ -29,8 +29,16 @@ void sw_gather_items(char *dst, const char *src, ptrdiff_t length, ptrdiff_t wid
         gather_cells(dst, src, length, width, indices, count);
         return;
     }
-    sw_index_batch batch = {.pairs = {(char *)src, dst, (const ptrdiff_t *)indices, NULL, count},
-                            .cell_bytes = width};
-    if (length * width > SW_LEAST_PREFETCHED_BYTES) sw_prefetch_own_pairs(&batch);
-    sw_index_loops()->gather_dense(&batch);
+    sw_index_loops()->gather.row(
+        &(sw_index_row){.table = (char *)src,
+                        .items = dst,
+                        .indices = (const char *)indices,
+                        .table_stride = width,
+                        .item_stride = width,
+                        .index_stride = sizeof *indices,
+                        .count = count,
+                        .cell_bytes = width,
+                        .index_width = sizeof *indices,
+                        .limit = UINT64_MAX,
+                        .prefetches = length * width > SW_LEAST_PREFETCHED_BYTES});
 }

@@ -1,6 +1,7 @@
 #include "index.h"
 
 #include "stridewise/layout/plan.h"
+#include "stridewise/ops/reduce/extreme.h"
 
 /* Appends the axes of `from` that lie in [begin, end). */
 static void append_axes(sw_array *to, const sw_array *from, int begin, int end) {
@@ -57,19 +58,54 @@ void sw_index_across(sw_indexing *indexing, const sw_array *array, int axis,
     if (axis != SW_ALL_AXES) append_unit_axes(&indexing->indices, array->rank - 1 - axis);
 }
 
-bool sw_indices_are_valid(const sw_indexing *indexing) {
+/* The highest or lowest of the indices when they are read as `type`. */
+static sw_status extreme_index(int64_t *found, const sw_array *indices, sw_type type,
+                               bool highest) {
+    union {
+        int8_t i8;
+        int16_t i16;
+        int32_t i32;
+        int64_t i64;
+    } item;
+    sw_array read, result;
+    sw_view_like(&read, indices, indices->data);
+    append_axes(&read, indices, 0, indices->rank);
+    read.type = type;
+    sw_view_of(&result, &item, type);
+    append_unit_axes(&result, read.rank);
+    const sw_status status = sw_extreme_value(&result, &read, highest);
+    *found = read.width == 1   ? item.i8
+             : read.width == 2 ? item.i16
+             : read.width == 4 ? item.i32
+                               : item.i64;
+    return status;
+}
+
+sw_status sw_highest_index(uint64_t *highest, const sw_array *indices) {
+    int64_t found;
+    const sw_status status = extreme_index(&found, indices, sw_unsigned_type(indices->type), true);
+    *highest = (uint64_t)found & UINT64_MAX >> (64 - 8 * indices->width);
+    return status;
+}
+
+sw_status sw_check_indices(const sw_indexing *indexing) {
     const ptrdiff_t length = sw_items(&indexing->indexed);
     const sw_array *indices = &indexing->indices;
-    if (!sw_items(indices)) return true;
-    if (!length) return false;
-    if (indexing->mode == SW_INDEX_WRAP || indexing->mode == SW_INDEX_CLIP) return true;
+    if (!sw_items(indices)) return SW_OK;
+    if (!length) return SW_BAD_INDEX;
+    if (indexing->mode == SW_INDEX_WRAP || indexing->mode == SW_INDEX_CLIP) return SW_OK;
     const bool is_signed = sw_is_signed_integer(indices->type);
-    const ptrdiff_t lowest = is_signed && indexing->mode == SW_INDEX_FROM_END ? -length : 0;
+    const bool takes_negatives = is_signed && indexing->mode == SW_INDEX_FROM_END;
     /* A narrow type may be unable to name anything that is not there. */
-    if (indices->width < 8 && (lowest || !is_signed) &&
+    if (indices->width < 8 && (takes_negatives || !is_signed) &&
         length >= (ptrdiff_t)1 << (8 * indices->width - is_signed))
-        return true;
-    int64_t bounds[2];
-    sw_index_bounds(bounds, indices);
-    return bounds[0] >= lowest && bounds[1] < length;
+        return SW_OK;
+    uint64_t top;
+    sw_status status = sw_highest_index(&top, indices);
+    if (status || top < sw_plain_limit(indices->type, length)) return status;
+    if (!takes_negatives) return SW_BAD_INDEX;
+    int64_t lowest, highest;
+    status = extreme_index(&lowest, indices, indices->type, false);
+    if (!status) status = extreme_index(&highest, indices, indices->type, true);
+    return status ? status : lowest >= -length && highest < length ? SW_OK : SW_BAD_INDEX;
 }

@@ -16,8 +16,12 @@ void sw_index_across(sw_indexing *indexing, const sw_array *array, int axis,
 
 enum { SW_ALL_AXES = -1 };
 
-/* Whether the table has a place for every index. */
-bool sw_indices_are_valid(const sw_indexing *indexing);
+/* The highest of some indices when they are read as unsigned, so that a negative one is higher than
+ * any other. There is at least one. */
+sw_status sw_highest_index(uint64_t *highest, const sw_array *indices);
+
+/* SW_BAD_INDEX unless the table has a place for every index. */
+sw_status sw_check_indices(const sw_indexing *indexing);
 
 /* Copies places to items. After SW_BAD_INDEX some items may have been written. */
 sw_status sw_gather(const sw_indexing *indexing);

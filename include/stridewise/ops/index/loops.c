@@ -30,7 +30,10 @@ SW_INLINE void add_one(char *restrict place, const char *restrict item, visit_ki
     case SW_U16: ADD_AS(uint16_t, uint16_t); break;
     case SW_U32: ADD_AS(uint32_t, uint32_t); break;
     case SW_U64: ADD_AS(uint64_t, uint64_t); break;
-    case SW_F64: ADD_AS(double, double); break;
+    case SW_F64:
+        if (kind.items == SW_F32) ADD_AS(double, float);
+        else ADD_AS(double, double);
+        break;
     default:
         if (kind.items == SW_F64) ADD_AS(float, double);
         else ADD_AS(float, float);
@@ -85,21 +88,37 @@ SW_INLINE void add_cells(const sw_index_batch *batch, visit_kind kind) {
     else visit_pairs(batch, false, bytes, kind);
 }
 
+SW_INLINE ptrdiff_t add_row(const sw_index_row *row, visit_kind kind) {
+    if (row->cell_bytes != item_width(kind)) return 0;
+    return visit_row(*row, sw_width(kind.table), item_width(kind), kind);
+}
+
 /* clang-format off */
 #define PAIRS(X) \
     X(BOOL, BOOL) X(U8, U8) X(U16, U16) X(U32, U32) X(U64, U64) \
-    X(F16, F16) X(F16, F32) X(BF16, BF16) X(BF16, F32) X(F32, F32) X(F32, F64) X(F64, F64)
+    X(F16, F16) X(F16, F32) X(BF16, BF16) X(BF16, F32) X(F32, F32) X(F32, F64) \
+    X(F64, F32) X(F64, F64)
 /* clang-format on */
 
 #define LOOP(table, items)                                                                         \
     static void add_##items##_to_##table(const sw_index_batch *batch) {                            \
         add_cells(batch, (visit_kind){SW_##table, SW_##items, false});                             \
+    }                                                                                              \
+    static ptrdiff_t add_row_of_##items##_to_##table(const sw_index_row *row) {                    \
+        return add_row(row, (visit_kind){SW_##table, SW_##items, false});                          \
     }
 PAIRS(LOOP)
 
 static void count(const sw_index_batch *batch) {
-    visit_pairs_as(batch, (pair_format){true, true, 1, 1}, (visit_kind){SW_U64, SW_OPAQUE, false});
+    visit_pairs_as(batch, (pair_format){true, true, 1}, (visit_kind){SW_U64, SW_OPAQUE, false});
 }
 
-#define ENTRY(table, items) [SW_##table][SW_##items] = add_##items##_to_##table,
-SW_LOOPS_TABLE(add_at) = {{PAIRS(ENTRY)}, count};
+static ptrdiff_t count_row(const sw_index_row *given) {
+    sw_index_row row = *given;
+    row.item_stride = 1; /* the items are never read, so they may as well be dense */
+    return visit_row(row, sizeof(int64_t), 1, (visit_kind){SW_U64, SW_OPAQUE, false});
+}
+
+#define ENTRY(table, items)                                                                        \
+    [SW_##table][SW_##items] = {add_##items##_to_##table, add_row_of_##items##_to_##table},
+SW_LOOPS_TABLE(add_at) = {{PAIRS(ENTRY)}, {count, count_row}};

@@ -2,9 +2,10 @@
 #include "stridewise/runtime/memory.h"
 
 sw_status sw_scatter(const sw_indexing *indexing) {
-    if (!sw_indices_are_valid(indexing)) return SW_BAD_INDEX;
+    const sw_status status = sw_check_indices(indexing);
+    if (status) return status;
     return sw_write_by_index(&(sw_indexed_call){
-        .indexing = indexing, .loop = sw_index_loops()->put, .item_type = SW_OPAQUE});
+        .indexing = indexing, .visitor = &sw_index_loops()->put, .item_type = SW_OPAQUE});
 }
 
 sw_status sw_scatter_into_zeros(const sw_indexing *indexing) {
@@ -13,7 +14,7 @@ sw_status sw_scatter_into_zeros(const sw_indexing *indexing) {
     if (!zero.data) return SW_NO_MEMORY;
     memset(zero.data, 0, (size_t)zero.width);
     const sw_status status = sw_write_by_index(&(sw_indexed_call){.indexing = indexing,
-                                                                  .loop = sw_index_loops()->put,
+                                                                  .visitor = &sw_index_loops()->put,
                                                                   .item_type = SW_OPAQUE,
                                                                   .filler = &zero,
                                                                   .any_order = true});
