@@ -15,15 +15,19 @@ from benchmarks.inputs import Array
 Call = Callable[..., Any]
 
 
+def is_dense(a: Array) -> bool:
+    return a.flags.c_contiguous
+
+
 @dataclass(frozen=True)
 class Library:
     module: str
     convert: Callable[[Any, Array], Any] = lambda module, a: a
+    # Converting any other array would rearrange it, and so do part of the work off the clock.
+    keeps_layout: Callable[[Array], bool] = lambda a: True
 
 
 def to_torch(torch: Any, a: Array) -> Any:
-    """Keeps the layout, but for negative strides, which PyTorch lacks."""
-    a = a.copy() if any(stride < 0 for stride in a.strides) else a
     if a.dtype.name == "bfloat16":
         return torch.from_numpy(a.view("i2")).view(torch.bfloat16)
     return torch.from_numpy(a)
@@ -42,10 +46,10 @@ def to_polars(polars: Any, a: Array) -> Any:
 
 PEERS = {
     "NumPy, stable": Library("numpy"),
-    "PyTorch": Library("torch", to_torch),
-    "Paddle": Library("paddle", lambda paddle, a: paddle.to_tensor(a)),
-    "JAX": Library("jax.numpy", to_jax),
-    "Polars": Library("polars", to_polars),
+    "PyTorch": Library("torch", to_torch, lambda a: min(a.strides, default=0) >= 0),
+    "Paddle": Library("paddle", lambda paddle, a: paddle.to_tensor(a), is_dense),
+    "JAX": Library("jax.numpy", to_jax, is_dense),
+    "Polars": Library("polars", to_polars, is_dense),
     "pandas": Library("pandas"),
     "bottleneck": Library("bottleneck"),
 }
@@ -71,6 +75,8 @@ def timed_call(
     if idiom is None:
         return None
     library = PEERS.get(name) or Library(name.lower())
+    if not all(library.keeps_layout(a) for a in inputs[0] if isinstance(a, np.ndarray)):
+        return None
     module = importlib.import_module(library.module)
     convert, rest = partial(library.convert, module), [case.argument]
     if out:

@@ -24,6 +24,7 @@ from benchmarks.maker import Maker
 from benchmarks.worker import Worker
 
 ISA = _core.config()["instruction set"]
+UNCHECKED = "stridewise, unchecked"
 WORST_SHOWN = 20
 PAR = 0.95
 LEAST_SAMPLE_SECONDS = 50e-6
@@ -91,17 +92,26 @@ def time_case(options: argparse.Namespace, number: int, budget: float) -> Timing
     return Timing(number, case, setting, *compare(calls, isas, naps, budget * (5 if naps else 1)))
 
 
+def gave_full_result(row: dict[str, Any], peer: str) -> bool:
+    """A peer's rules may give a narrower dtype than NumPy's, which is a different job."""
+    size = row.get(f"{peer}: result bytes")
+    return peer in row and (size is None or size >= (row[f"{UNCHECKED}: result bytes"] or 0))
+
+
 def race_peers(options: argparse.Namespace, timings: list[Timing]) -> list[Timing]:
     """Times the longer cases again, with all threads, and gives the ratio to the fastest peer."""
     raced = []
     with ExitStack() as stack:
-        own = stack.enter_context(Worker(sys.executable, "stridewise, unchecked", 0.03))
+        own = stack.enter_context(Worker(sys.executable, UNCHECKED, 0.03))
         peers = [stack.enter_context(Worker(options.peers, name, 0.03)) for name in PEERS]
         for timing in tqdm([t for t in timings if t.ours >= LEAST_PEER_SECONDS], disable=None):
-            times = {name: time for peer in peers for name, time in peer.ask(timing.case).items()}
-            if times:
-                (ours,), best = own.ask(timing.case).values(), min(times, key=times.__getitem__)
-                raced.append(Timing(timing.number, timing.case, best, ours, times[best] / ours))
+            row = {
+                key: fact for each in (*peers, own) for key, fact in each.ask(timing.case).items()
+            }
+            rivals = [name for name in PEERS if gave_full_result(row, name)]
+            if rivals:
+                ours, best = row[UNCHECKED], min(rivals, key=row.__getitem__)
+                raced.append(Timing(timing.number, timing.case, best, ours, row[best] / ours))
     return raced
 
 

@@ -71,9 +71,10 @@ def measure(column: str, case: Case, budget: float) -> dict[str, Any]:
         if column not in PEERS:
             raise
         return {}  # the peer has no kernel for this dtype or rank
+    facts[f"{column}: result bytes"] = getattr(parts(result)[0], "nbytes", None)
     if column == "stridewise":
         operation.verify(case, turns[0][0])
-        facts = {
+        facts |= {
             "read": sum(getattr(a, "nbytes", 0) for a in inputs[0]),
             "written": sum(getattr(a, "nbytes", 0) for a in parts(result)),
         }
@@ -81,7 +82,7 @@ def measure(column: str, case: Case, budget: float) -> dict[str, Any]:
     if column in PEERS and time.perf_counter() - start > SLOW_PEER_SECONDS:
         once = timeit.timeit(lambda: call(*turns[0]), number=1)
         if once > SLOW_PEER_SECONDS:
-            return {column: once}
+            return {**facts, column: once}
     return {**facts, column: median_seconds(call, turns, budget)}
 
 

@@ -28,7 +28,7 @@ def test_recipes_agree_with_numpy():
 @needs_top_k
 def test_the_harness_checks_and_measures(module):
     for case in module.growing(20_000):
-        assert measure("stridewise", case, 0.001).keys() == {"read", "written", "stridewise"}
+        assert measure("stridewise", case, 0.001).keys() >= {"read", "written", "stridewise"}
 
 
 @needs_top_k

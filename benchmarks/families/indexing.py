@@ -19,6 +19,12 @@ def torch_take(torch: Any, a: Any, indices: Any, axis: int) -> Any:
     return a.index_select(axis, indices.flatten())
 
 
+def paddle_take(paddle: Any, a: Any, indices: Any, axis: int) -> Any:
+    if indices.dtype not in (paddle.int32, paddle.int64):
+        raise TypeError("Paddle reads no other indices, and does not always say so")
+    return paddle.gather(a, indices, axis)
+
+
 def put_along_axis(xp: Any, a: Array, indices: Array, values: Array, axis: int) -> Array:
     xp.put_along_axis(a, indices, values, axis)
     return a
@@ -44,7 +50,7 @@ OPERATIONS = {
         lambda xp, a, indices, axis: xp.take(a, indices, axis),
         peers={
             "PyTorch": torch_take,
-            "Paddle": lambda paddle, a, indices, axis: paddle.gather(a, indices, axis),
+            "Paddle": paddle_take,
             "JAX": lambda jnp, a, indices, axis: jnp.take(a, indices, axis, mode="clip"),
             "Polars": lambda _, a, indices, axis: a.gather(indices),
         },
