@@ -320,3 +320,33 @@ def test_strings_of_no_width_stay_empty(dtype):
         litter = [np.full(size, 0x41, "u1") for size in (3, 12, 300, 1200) for _ in range(8)]
         del litter  # so that the next small arrays start out dirty
         assert not any(call().tolist())
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i2", "i4", "i8"])
+@pytest.mark.parametrize("place", [0, 1, 255, 256, 700, 2999])
+def test_a_first_negative_index_anywhere_in_a_row(place, dtype):
+    rng = np.random.default_rng(place)
+    indices, values = rng.integers(0, 100, 3000, dtype), rng.integers(0, 1000, (2, 3000))
+    indices[place] = -3
+    # Read as unsigned, a narrow -3 would be a place in so long a table.
+    table = rng.integers(0, 1000, (2, 70_000))
+    assert_same(everywhere(lambda: sw.take(table, indices, 1)), table.take(indices, 1))
+    expected, got = table.copy(), table.copy()
+    np.add.at(expected, (slice(None), indices), values)
+    sw.add_at(got, indices, values, 1)
+    assert_same(got, expected)
+
+
+@pytest.mark.parametrize("missing", [np.nan, None, "gone"])
+def test_taken_strings_outlive_their_source(missing):
+    words = ["", "short", "long enough for the arena", "x" * 300, missing, "grows"]
+    a = np.array(words, np.dtypes.StringDType(na_object=missing))
+    a[-1] = words[-1] = "so long now that it moves to the heap"
+    indices = np.random.default_rng(0).integers(-6, 6, 5000)
+    results = [sw.take(a, indices), sw.take_along_axis(a, indices), sw.take(a[::-1], ~indices)]
+    with pytest.raises(IndexError, match="index 6 is out of bounds"):
+        sw.take_along_axis(a, np.append(indices, 6))
+    a[:] = "overwritten, and then freed"
+    del a
+    for result in results:
+        assert repr(result.tolist()) == repr([words[i] for i in indices])

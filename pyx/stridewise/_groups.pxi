@@ -106,7 +106,7 @@ cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint
         sw_groups_free(&groups)
     if not wants_values:
         return None, firsts, inverse, counts
-    values = take(x, firsts, 0) if is_plain_data(x.descr) else x.take(firsts, 0)
+    values = take(x, firsts, 0)
     return values, firsts, inverse, counts
 
 

@@ -128,15 +128,55 @@ cdef int run_indexed(IndexKernel kernel, sw_indexing *indexing, cnp.ndarray indi
     return check(status)
 
 
+cdef inline bint can_gather(cnp.dtype dtype) noexcept:
+    return is_plain_data(dtype) or dtype.type_num == NPY_VSTRING
+
+
+cdef int gather(cnp.ndarray result, cnp.ndarray x, sw_indexing *indexing, cnp.ndarray indices,
+                int axis) except -1:
+    """A `result` of StringDType must be a new array."""
+    if x.descr.type_num != NPY_VSTRING:
+        return run_indexed(sw_gather, indexing, indices, axis, result, cnp.PyArray_SIZE(result))
+    cdef RawDescr *dtypes[2]
+    cdef StringAllocator *allocators[2]
+    own_dtype, source_dtype = result.descr, x.descr
+    dtypes[0], dtypes[1] = <RawDescr *>own_dtype, <RawDescr *>source_dtype
+    describe(&indexing.items, result)
+    cdef char *items = indexing.items.data
+    cdef Py_ssize_t count = sw_items(&indexing.items), width = indexing.items.width, adopted = 0
+    cdef PyThreadState *state = release_gil(count)
+    NpyString_acquire_allocators(2, dtypes, allocators)
+    status = sw_gather(indexing)
+    if status == SW_OK:
+        adopted = adopt_strings(items, count, width, allocators[0], allocators[1])
+    # After a failure, the result must not be left to free text that it only borrowed.
+    memset(items + adopted * width, 0, (count - adopted) * width)
+    NpyString_release_allocators(2, allocators)
+    retake_gil(state)
+    if status == SW_BAD_INDEX:
+        raise bad_index(indexing, indices, axis)
+    return check(SW_NO_MEMORY if status == SW_OK and adopted < count else status)
+
+
+cdef cnp.ndarray gather_along(cnp.ndarray result, cnp.ndarray x, cnp.ndarray indices, int axis):
+    cdef sw_indexing indexing
+    describe_indexing(&indexing, x, axis, indices, True)
+    gather(result, x, &indexing, indices, axis)
+    return result
+
+
 cdef inline cnp.ndarray ready_to_take(cnp.ndarray array, int axis, cnp.ndarray indices):
     """A view is slower to take from: its slices are not dense, and finding an item in it once it is
     flattened takes divisions. So enough indices repay a dense copy."""
     if cnp.PyArray_IS_C_CONTIGUOUS(array) or array.ndim < 2 or not is_plain_data(array.descr):
         return array
     cdef Py_ssize_t size = cnp.PyArray_NBYTES(array), count = cnp.PyArray_SIZE(indices)
+    # Scattered items are several times quicker to copy than to gather one by one.
+    cdef bint has_dense_cells = array.strides[array.ndim - 1] == array.descr.itemsize
+    cdef Py_ssize_t reuse = LEAST_REUSE if has_dense_cells or axis == array.ndim - 1 else 1
     cdef bint repays = (
         size // sizeof(int64_t) <= count if axis == SW_ALL_AXES
-        else size <= MOST_COPIED_BYTES and count // LEAST_REUSE >= array.shape[axis]
+        else size <= MOST_COPIED_BYTES and count // reuse >= array.shape[axis]
     )
     return dense_copy(array, array.descr) if repays else array
 
@@ -208,23 +248,23 @@ def take(a, indices, axis=None, out=None, mode="raise"):
 
     cdef sw_array source
     describe(&source, x)
-    cdef bint writes_out = can_write(result, x.descr, EXACT_DTYPE, &source, &indexing.indices)
+    cdef bint writes_out = (
+        can_write(result, x.descr, EXACT_DTYPE, &source, &indexing.indices)
+        and is_plain_data(x.descr)
+    )
     if not writes_out:
         result = new_array(x.descr, sizes, rank)
-    cdef bint has_kernel = is_plain_data(x.descr) and cnp.PyArray_SIZE(result)
+    cdef bint has_kernel = can_gather(x.descr) and cnp.PyArray_SIZE(result)
     if writes_out or not has_kernel:
         require_valid(&indexing, positions, along)
     if has_kernel:
-        run_indexed(sw_gather, &indexing, positions, along, result, cnp.PyArray_SIZE(result))
+        gather(result, x, &indexing, positions, along)
     elif cnp.PyArray_SIZE(result):
         name = "raise" if clip == cnp.NPY_RAISE else "wrap" if clip == cnp.NPY_WRAP else "clip"
         taken = _indexing.take(x, positions, None if axis is None else along, name)
         if taken.shape != shape_of(result):
             taken = taken.reshape(shape_of(result))
-        if writes_out:
-            transfer(result, taken)
-        else:
-            result = as_own_result(taken, result)
+        result = as_own_result(taken, result)
     return deliver_number(result, out)
 
 
@@ -259,15 +299,15 @@ def take_along_axis(arr, indices, axis=-1):
     cdef int rank = shape_along(sizes, x, along, positions)
     if along == SW_ALL_AXES:
         return take(x, positions)
+    cdef cnp.ndarray result = new_array(x.descr, sizes, rank)
+    if not cnp.PyArray_SIZE(result):
+        return result
+    if can_gather(x.descr):
+        return gather_along(result, x, positions, along)
     cdef sw_indexing indexing
     describe_indexing(&indexing, x, along, positions, True)
-    cdef cnp.ndarray result = new_array(x.descr, sizes, rank)
-    if is_plain_data(x.descr):
-        run_indexed(sw_gather, &indexing, positions, along, result, cnp.PyArray_SIZE(result))
-    elif cnp.PyArray_SIZE(result):
-        require_valid(&indexing, positions, along)
-        return as_own_result(_indexing.take_along_axis(x, positions, along), result)
-    return result
+    require_valid(&indexing, positions, along)
+    return as_own_result(_indexing.take_along_axis(x, positions, along), result)
 
 
 cdef Py_ssize_t require_fit(cnp.ndarray values, const Py_ssize_t *sizes, int rank) except -1:

@@ -7,9 +7,6 @@ __all__ += ["lexsort"]
 cdef extern from "stridewise/api.h" nogil:
     ctypedef enum sw_column_kind:
         SW_NUMBERS, SW_BYTE_STRINGS, SW_UCS4_STRINGS, SW_UTF8_STRINGS
-    ctypedef struct sw_string:
-        const char *bytes
-        Py_ssize_t size
     ctypedef struct sw_key:
         sw_array array
         sw_column_kind kind
@@ -18,41 +15,6 @@ cdef extern from "stridewise/api.h" nogil:
         sw_string (*read)(void *context, const char *item) noexcept nogil
         void *context
     sw_status sw_lexsort(const sw_array *indices, const sw_key *keys, Py_ssize_t count, int axis)
-
-cdef extern from "numpy/arrayobject.h" nogil:
-    ctypedef struct StringAllocator "npy_string_allocator"
-    ctypedef struct PackedString "npy_packed_static_string"
-    ctypedef struct LoadedString "npy_static_string":
-        size_t size
-        const char *buf
-    ctypedef struct StringDescr "PyArray_StringDTypeObject":
-        void *na_object
-        char has_nan_na, has_string_na
-        LoadedString default_string
-    void NpyString_acquire_allocators(size_t count, RawDescr **dtypes, StringAllocator **allocators)
-    void NpyString_release_allocators(size_t count, StringAllocator **allocators)
-    int NpyString_load(StringAllocator *allocator, const PackedString *item, LoadedString *string)
-
-# What reading the strings of one StringDType array needs.
-cdef struct StringSource:
-    const StringDescr *dtype
-    StringAllocator **allocator
-    bint met_unordered_null
-
-
-cdef sw_string read_string(void *context, const char *item) noexcept nogil:
-    cdef StringSource *source = <StringSource *>context
-    cdef LoadedString string
-    if NpyString_load(source.allocator[0], <const PackedString *>item, &string):
-        if source.dtype.has_nan_na:
-            return sw_string(NULL, 0)
-        if source.dtype.na_object and not source.dtype.has_string_na:
-            source.met_unordered_null = True
-        string = source.dtype.default_string
-    if not string.size:
-        # NumPy may give an empty string no address, which here would mean that it is missing.
-        string.buf = item
-    return sw_string(string.buf, string.size)
 
 
 cdef inline sw_column_kind kind_of_key(cnp.dtype dtype) noexcept:
@@ -124,8 +86,9 @@ cdef class Keys:
 
 
 cdef list one_for_each_key(str name, value, Py_ssize_t count):
+    """None if `value` is one for all."""
     if type(value) is bool or isinstance(value, str) or not np.ndim(value):
-        return [value] * count
+        return None
     if len(value) != count:
         raise ValueError(f"{name} has {len(value)} entries, but there are {count} keys")
     return list(value)
@@ -190,5 +153,6 @@ def lexsort(keys, axis=-1, *, descending=False, nans="last", index_dtype=np.intp
     cdef cnp.dtype dtype = index_dtype_for(index_dtype, first.shape[along])
     cdef Keys table = Keys(count)
     for i in reversed(range(count)):
-        table.append(arrays[i], along, is_set(directions[i]), puts_nans_first(places[i]))
+        table.append(arrays[i], along, is_set(descending if directions is None else directions[i]),
+                     puts_nans_first(nans if places is None else places[i]))
     return table.argsort(along, first.shape[along], dtype)

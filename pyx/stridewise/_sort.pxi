@@ -206,6 +206,10 @@ def sort(a, axis=-1, kind=None, order=None, *, stable=None, descending=False, na
     cdef cnp.ndarray result
     if out is None and items.type == SW_OPAQUE and cnp.PyArray_IS_C_CONTIGUOUS(x):
         return order_other_dtypes(x, along, x.shape[along], falls, nans_first, True, None)[0]
+    if out is None and kind_of_key(x.descr) != SW_NUMBERS and items.width:
+        indices = order_other_dtypes(x, along, x.shape[along], falls, nans_first, False, None)[1]
+        result = new_ordered(x.descr, items.shape, items.rank, &items, &items)
+        return gather_along(result, x, indices, along)
     if out is None:
         result = new_ordered(x.descr, items.shape, items.rank, &items, &items)
     else:
