@@ -71,7 +71,7 @@ cdef Repeats as_repeats(value, tuple x_shape, axis):
             repeats.measure()
             repeats.shape = shapes.with_size(x_shape, repeats.axis, repeats.tallied.tally.total)
             return repeats
-        value = int(counts.item())
+        value = index(cnp.PyArray_GETITEM(counts, cnp.PyArray_DATA(counts)))
     repeats.shape = shapes.repeated(x_shape, value, repeats.axis)
     repeats.count = value
     return repeats

@@ -13,8 +13,10 @@ enum {
     MOST_TILE_BYTES = 512 << 10,
     WANTED_TILES = 128,
     WANTED_TILES_PER_THREAD = 16,
-    /* So few items are moved one by one in the time that choosing a better loop takes. */
-    FEW_ITEMS = 64,
+    /* So few items or whole rows, in so few matrices, are moved one by one in the time that
+     * choosing a better loop takes. */
+    FEW_MOVES = 64,
+    FEW_MATRICES = 8,
     /* Rows of this length are copied at full speed. */
     PATTERN_BYTES = 512,
     /* Laying a pattern out is a pass of its own, which takes so many copies of it to repay. */
@@ -89,18 +91,38 @@ SW_NOINLINE bool copy_by_way_of_pattern(const sw_plan *plan, const sw_array *dst
     return true;
 }
 
+static bool is_few(const sw_plan *plan, ptrdiff_t width) {
+    if (plan->items * width > LEAST_TILE_BYTES) return false;
+    const sw_axis *inner = plan->axis;
+    ptrdiff_t matrices = 1;
+    for (int a = 2; a < plan->rank; a++) matrices *= plan->axis[a].size;
+    const bool moves_rows = inner->stride[0] == width &&
+                            (inner->stride[1] == width || (!inner->stride[1] && sw_is_word(width)));
+    return matrices <= FEW_MATRICES && plan->items <= FEW_MOVES * (moves_rows ? inner->size : 1);
+}
+
+/* Copies what lies along the first `rank` axes of a plan. */
+static void copy_few(char *dst, const char *src, const sw_axis *axes, int rank, ptrdiff_t width) {
+    if (rank > 2) {
+        const sw_axis *outer = &axes[rank - 1];
+        for (ptrdiff_t i = 0; i < outer->size; i++)
+            copy_few(dst + i * outer->stride[0], src + i * outer->stride[1], axes, rank - 1, width);
+        return;
+    }
+    sw_move_axis matrix[2] = {{0}, {.size = 1}};
+    for (int a = 0; a < rank; a++)
+        matrix[a] = (sw_move_axis){axes[a].size, axes[a].stride[0], axes[a].stride[1]};
+    sw_move_few(dst, src, matrix, width);
+}
+
 static void copy_bytes(const sw_array *dst, const sw_array *src) {
     copy_job job;
     sw_plan_init(&job.tiling.plan, (const sw_array *[]){dst, src}, 2);
     ptrdiff_t items = job.tiling.plan.items, bytes = items * dst->width;
     if (!bytes) return;
     const sw_plan *plan = &job.tiling.plan;
-    if (items <= FEW_ITEMS && bytes <= LEAST_TILE_BYTES && plan->rank <= 2) {
-        sw_move_axis axes[2] = {{0}, {.size = 1}};
-        for (int a = 0; a < plan->rank; a++)
-            axes[a] = (sw_move_axis){plan->axis[a].size, plan->axis[a].stride[0],
-                                     plan->axis[a].stride[1]};
-        sw_move_few(plan->data[0], plan->data[1], axes, dst->width);
+    if (is_few(plan, dst->width)) {
+        copy_few(plan->data[0], plan->data[1], plan->axis, plan->rank, dst->width);
         return;
     }
     if (plan->rank > 2 && bytes > LEAST_TILE_BYTES && copy_by_way_of_pattern(plan, dst, src))

@@ -7,8 +7,8 @@
 static const double CONVERT_NANOSECONDS_PER_BYTE = 0.02;
 
 enum {
-    /* No loop is so slow that fewer items deserve threads. */
-    MOST_UNTILED_ITEMS = 4096,
+    /* So few bytes of a strided input are gathered sooner than a stage could be planned. */
+    MOST_GATHERED_BYTES = 8192,
     /* How many rows a tile gets, in place of one long one, when an input repeats a pattern. */
     PATTERN_ROWS = 4,
     /* A larger output has mostly left the last level of cache when it is written again. */
@@ -49,9 +49,10 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
 /* Most small calls are one matrix of the loop's own types, with one output at position 0. They need
  * no tiles or stages. Returns whether this call was one of them. */
 SW_NOINLINE bool run_untiled(const sw_map_call *call, const sw_plan *plan) {
-    if (plan->items > (plan->rank == 1 ? MOST_UNTILED_ITEMS : SW_TINY_ITEMS) || plan->rank > 2)
+    if (plan->rank > 2 || (plan->rank == 2 && plan->items > SW_TINY_ITEMS) ||
+        sw_may_want_team(call->nanoseconds_per_item * (double)plan->items))
         return false;
-    _Alignas(SW_LINE_BYTES) char gathered[SW_MAX_OPERANDS][SW_TINY_ITEMS * 8];
+    _Alignas(SW_LINE_BYTES) char gathered[SW_MAX_OPERANDS][MOST_GATHERED_BYTES];
     sw_blocks blocks;
     blocks.rows = plan->rank == 2 ? plan->axis[1].size : 1;
     blocks.cols = plan->axis[0].size;
@@ -65,7 +66,7 @@ SW_NOINLINE bool run_untiled(const sw_map_call *call, const sw_plan *plan) {
         sw_block *block = is_output ? &blocks.out : &blocks.in[o];
         *block = (sw_block){plan->data[o], plan->rank == 2 ? plan->axis[1].stride[o] : 0, !step};
         if (!step || step == array->width) continue;
-        if (is_output || plan->items > SW_TINY_ITEMS) return false;
+        if (is_output || plan->items * array->width > MOST_GATHERED_BYTES) return false;
         const ptrdiff_t pitch = blocks.cols * array->width;
         const sw_move_axis axes[2] = {{blocks.cols, array->width, step},
                                       {blocks.rows, pitch, block->pitch}};

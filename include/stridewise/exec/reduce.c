@@ -13,6 +13,8 @@ enum {
     /* Positions in a plain reduction. The numbers are imaginary; see sw_order_reduced_axes. */
     ITEMS = 1,
     NUMBERS = 2,
+    /* So few strided items are gathered one by one sooner than a shuffle could be planned. */
+    MOST_GATHERED_ITEMS = 1024,
     /* A call with fewer items is over before wider tiles could gain what cutting them costs. */
     LEAST_WIDENED_ITEMS = 32 << 10,
     /* A row this long makes the work around it negligible, and is still too short for threads. */
@@ -320,26 +322,39 @@ static bool is_native(const sw_array *array, sw_type type) {
     return array->type == type && !array->swapped;
 }
 
-/* The commonest small reduction is one short dense row, which needs no tiles. Returns whether this
- * call was one of those. */
-static bool reduce_one_row(const reduce_job *job) {
+/* The commonest small reduction is one short row, which needs no tiles. Returns whether this call
+ * was one of those. */
+SW_NOINLINE bool reduce_one_row(const reduce_job *job) {
     const sw_reducer *reducer = job->cut.reducer;
     const sw_map_call *call = job->staged.call;
     const sw_plan *plan = &job->staged.tiling.plan;
-    const sw_array *in = call->operand[job->cut.leader].array;
-    const bool is_row = plan->rank == 1 && !plan->axis[0].stride[SW_RESULTS] &&
-                        (plan->axis[0].stride[job->cut.leader] == in->width || plan->items == 1);
-    if (!is_row || plan->items > job->cut.row_capacity || !job->cut.is_plain ||
-        !is_native(in, reducer->item_type) ||
-        !is_native(call->operand[SW_RESULTS].array, reducer->result_type))
+    const sw_array *in = call->operand[job->cut.leader].array,
+                   *out = call->operand[SW_RESULTS].array;
+    const ptrdiff_t stride = plan->axis[0].stride[job->cut.leader];
+    const bool is_dense = stride == in->width || plan->items == 1;
+    if (plan->rank > 1 || plan->axis[0].stride[SW_RESULTS] || !job->cut.is_plain ||
+        plan->items > (is_dense ? job->cut.row_capacity : MOST_GATHERED_ITEMS) ||
+        !is_native(in, reducer->item_type) || out->swapped)
         return false;
-    _Alignas(8) char memory[SW_MAX_FIELDS * 8];
+    const bool converts = out->type != reducer->result_type;
+    sw_cast_loop *cast = converts ? sw_cast_loops()->find(out->type, reducer->result_type) : NULL;
+    if (converts && !cast) return false;
+
+    _Alignas(SW_LINE_BYTES) char gathered[MOST_GATHERED_ITEMS * 8], memory[SW_MAX_FIELDS * 8],
+        unconverted[8];
+    const char *items = plan->data[job->cut.leader];
+    if (!is_dense) {
+        sw_move_few(gathered, items,
+                    (sw_move_axis[]){{plan->items, in->width, stride}, {.size = 1}}, in->width);
+        items = gathered;
+    }
+    char *result = converts ? unconverted : plan->data[SW_RESULTS];
     sw_states state = states_in(memory, 1, reducer, SW_MAX_FIELDS, call->context);
-    if (!reducer->finish) state.field[0] = plan->data[SW_RESULTS];
-    reducer->accumulate_rows(&state,
-                             &(sw_matrix){plan->data[job->cut.leader], 0, 1, plan->items, 0, 1});
+    if (!reducer->finish) state.field[0] = result;
+    reducer->accumulate_rows(&state, &(sw_matrix){items, 0, 1, plan->items, 0, 1});
     state.depth = plan->items;
-    if (reducer->finish) reducer->finish(plan->data[SW_RESULTS], &state, 1);
+    if (reducer->finish) reducer->finish(result, &state, 1);
+    if (converts) cast(plan->data[SW_RESULTS], result, 1);
     return true;
 }
 

@@ -18,6 +18,8 @@ enum {
     MOST_STRIP_COLS = TILE_ITEMS / SW_SCAN_ROW_GROUP,
     /* With shorter tiles, converting one overlaps with storing the last. */
     WANTED_TILE_ITEMS = 2048,
+    /* A smaller tile takes less time than planning its way through the buffers does. */
+    LEAST_TILE_ITEMS = 512,
     /* Narrower strips would read memory in pieces too short for it. */
     LEAST_STRIP_BYTES = 1024,
     /* Blocks are this large at least, so that adding up their totals on one thread is quick. */
@@ -204,6 +206,11 @@ static void plan_matrices(scan_job *job, int axis) {
     if (sw_abs(across[leader]) >= sw_abs(job->pitch[leader]))
         sw_plan_move_axis(plan, plan->rank, 0);
     if (plan->rank == 1) sw_plan_move_axis(plan, 1, 1);
+    /* A tile holds matrices along one axis only, so small ones need a long axis. */
+    for (int a = 2; a < plan->rank; a++)
+        if (plan->axis[0].size * plan->axis[1].size * job->length < LEAST_TILE_ITEMS &&
+            plan->axis[a].size > plan->axis[1].size)
+            sw_plan_move_axis(plan, a, 1);
 }
 
 static void cut_strips(scan_job *job, int team) {

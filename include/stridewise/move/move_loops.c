@@ -89,6 +89,25 @@ static void move_items(char *dst, const char *src, const sw_move_axis axes[2],
     move_matrix(dst, src, axes[0], axes[1], setup->width, setup->stream);
 }
 
+/* With a constant step, the compiler makes vector code of this. */
+SW_INLINE void step_by(char *restrict dst, const char *restrict src, ptrdiff_t items,
+                       ptrdiff_t step, ptrdiff_t width) {
+    for (ptrdiff_t i = 0; i < items; i++)
+        sw_copy_item(dst + i * width, src + i * step * width, width);
+}
+
+SW_INLINE void steps_of(char *dst, const char *src, sw_move_axis inner, sw_move_axis outer,
+                        ptrdiff_t width) {
+    for (ptrdiff_t r = 0; r < outer.size; r++, dst += outer.dst, src += outer.src)
+        if (inner.src < 0) step_by(dst, src, inner.size, -1, width);
+        else step_by(dst, src, inner.size, 2, width);
+}
+
+static void move_steps(char *dst, const char *src, const sw_move_axis axes[2],
+                       const sw_move_setup *setup) {
+    SW_WITH_WIDTH(setup->width, steps_of, dst, src, axes[0], axes[1]);
+}
+
 static void move_rows(char *dst, const char *src, const sw_move_axis axes[2],
                       const sw_move_setup *setup) {
     move_matrix(dst, src, axes[1], (sw_move_axis){.size = 1}, axes[0].size * setup->width,
@@ -172,6 +191,7 @@ SW_LOOPS_TABLE(move) = {
     .items = move_items,
     .rows = move_rows,
     .splat = move_splat,
+    .steps = move_steps,
     .transpose = move_transposed,
     .shuffle = move_shuffled,
     .repeat = repeat,

@@ -44,9 +44,11 @@ typedef void sw_repeat_loop(char *dst, ptrdiff_t room, const char *src, ptrdiff_
 
 struct sw_move_loops {
     int vector_bytes, window_bytes;
-    sw_move_loop *items;     /* any strides */
-    sw_move_loop *rows;      /* the inner axis is dense on both sides */
-    sw_move_loop *splat;     /* it is dense in dst and stands still in src */
+    sw_move_loop *items; /* any strides */
+    sw_move_loop *rows;  /* the inner axis is dense on both sides */
+    sw_move_loop *splat; /* it is dense in dst and stands still in src */
+    sw_move_loop
+        *steps; /* it is dense in dst, and goes backwards or skips every other item in src */
     sw_move_loop *transpose; /* it is dense in dst, and the outer axis in src, up or down */
     sw_move_loop *shuffle;
     sw_repeat_loop *repeat;

@@ -11,6 +11,8 @@ enum {
     LEAST_SPLAT_ITEMS = 3,
     /* From here on, two stores for each item's copies are as quick as any shuffle. */
     LEAST_UNSHUFFLED_SPLAT_BYTES = 32,
+    /* A shorter row is mostly the ragged end of a loop over vectors. */
+    LEAST_STEPPED_BYTES = 256,
     /* A smaller source is likely to be in the second level of cache already. */
     LEAST_PREFETCHED_BYTES = 1 << 20,
     /* Preparing one vector of a shuffle takes about as long as moving this many single items. */
@@ -78,6 +80,14 @@ static bool choose_shuffle(sw_mover *mover, ptrdiff_t items, int most_windows) {
     return true;
 }
 
+/* Reversals, and every other item such as the real parts of complex numbers, are the commonest
+ * strided rows. Their loop needs no preparation, and beats a shuffle of bytes. */
+static bool suits_steps(const sw_move_axis *inner, ptrdiff_t width) {
+    return sw_is_word(width) && inner->dst == width &&
+           (inner->src == -width || inner->src == 2 * width) &&
+           inner->size * width >= LEAST_STEPPED_BYTES;
+}
+
 static sw_move_loop *choose_loop(sw_mover *mover, ptrdiff_t items) {
     const struct sw_move_loops *loops = sw_move_loops();
     const sw_move_axis *inner = &mover->box.axis[0];
@@ -94,6 +104,7 @@ static sw_move_loop *choose_loop(sw_mover *mover, ptrdiff_t items) {
     int along = dense_axis(&mover->box, width, false),
         across = dense_axis(&mover->box, width, true);
     bool transposes = sw_is_word(width) && along >= 0 && across >= 0 && along != across;
+    if (!transposes && !mover->setup.stream && suits_steps(inner, width)) return loops->steps;
     /* A shuffle must beat the loop that would run instead. A window costs about two single items.
      */
     ptrdiff_t per_step = transposes ? SQUARE_BYTES : splats ? inner->size * width : 2 * width;
@@ -158,6 +169,10 @@ void sw_move_few(char *dst, const char *src, const sw_move_axis axes[2], ptrdiff
     sw_move_setup setup;
     setup.width = width;
     setup.stream = false;
-    bool is_dense = axes[0].dst == width && axes[0].src == width;
-    (is_dense ? sw_move_loops()->rows : sw_move_loops()->items)(dst, src, axes, &setup);
+    const struct sw_move_loops *loops = sw_move_loops();
+    const bool fills_rows = axes[0].dst == width;
+    if (fills_rows && axes[0].src == width) loops->rows(dst, src, axes, &setup);
+    else if (fills_rows && !axes[0].src && sw_is_word(width)) loops->splat(dst, src, axes, &setup);
+    else if (suits_steps(axes, width)) loops->steps(dst, src, axes, &setup);
+    else loops->items(dst, src, axes, &setup);
 }

@@ -37,9 +37,15 @@ void sw_count_callers(int change) {
 
 void sw_insist_on_teams(bool insist) { insisting = insist; }
 
+static bool is_worth_sharing(double nanoseconds) {
+    return nanoseconds >= 2 * SW_LEAST_SHARE_NANOSECONDS;
+}
+
+bool sw_may_want_team(double nanoseconds) { return insisting || is_worth_sharing(nanoseconds); }
+
 int sw_team_for(double nanoseconds) {
     if (insisting) return sw_get_threads();
-    if (nanoseconds < 2 * SW_LEAST_SHARE_NANOSECONDS || sw_workers_held()) return 1;
+    if (!is_worth_sharing(nanoseconds) || sw_workers_held()) return 1;
     const int threads = sw_get_threads() - (int)sw_max(0, sw_workers_callers() - 1);
     if (threads <= 1) return 1;
     if (sw_borrowed_size())

@@ -10,6 +10,9 @@ typedef void sw_task(void *job, ptrdiff_t begin, ptrdiff_t end, int worker);
  * sw_get_threads(). The answer also depends on what else is running, so no result may. */
 int sw_team_for(double nanoseconds);
 
+/* Whether sw_team_for could give such a job more than one thread. */
+bool sw_may_want_team(double nanoseconds);
+
 /* Runs items [0, count) on at most `team` threads, in the caller's floating-point environment,
  * which also receives their exception flags. Any member may do any of the items, or none, so a
  * task must never wait for another. A call made while a team is at work, from inside it or from

@@ -77,15 +77,15 @@ SW_INLINE LANES OWN(quotient)(LANES x, LANES y) {
 
 SW_INLINE LANES OWN(divide_down)(LANES x, LANES y, const OWN(divisor) * fixed, bool remainder) {
     LANES quotient = fixed ? OWN(quotient_by_fixed)(x, fixed) : OWN(quotient)(x, y);
-    return remainder ? x - quotient * y : quotient;
+    return remainder ? x - OWN(product)(quotient, y) : quotient;
 }
 
 SW_INLINE LANES OWN(raise)(LANES x, LANES y) {
     const LANES one = (LANES){0} + 1;
     LANES result = SW_SELECT((y & 1) != 0, x, one);
     for (UNSIGNED_LANES rest = (UNSIGNED_LANES)y >> 1; SW_ANY(rest != 0); rest >>= 1) {
-        x *= x;
-        result *= SW_SELECT((rest & 1) != 0, x, one);
+        x = OWN(product)(x, x);
+        result = OWN(product)(result, SW_SELECT((rest & 1) != 0, x, one));
     }
     return result;
 }

@@ -13,6 +13,16 @@ typedef SW_VECTOR(ITEM) LANES;
 typedef SW_VECTOR(SIGNED) SIGNED_LANES;
 typedef SW_VECTOR(UNSIGNED) UNSIGNED_LANES;
 
+/* x86 cannot multiply bytes. Compilers unpack them, but masking odd and even ones is quicker. */
+SW_INLINE LANES OWN(product)(LANES x, LANES y) {
+#if BITS == 8 && defined X86
+    const u16v a = (u16v)x, b = (u16v)y;
+    return (LANES)((a * b & 0xff) | (a >> 8) * (b & 0xff00));
+#else
+    return x * y;
+#endif
+}
+
 #if IS_FLOAT
 #include "floats.inc"
 #else

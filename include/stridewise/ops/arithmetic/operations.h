@@ -24,7 +24,9 @@ OPERATION(add) { return part == SW_VALUE ? x + y : g; }
 
 OPERATION(subtract) { return part == SW_VALUE ? x - y : part == SW_DX ? g : -g; }
 
-OPERATION(multiply) { return part == SW_VALUE ? x * y : part == SW_DX ? g * y : g * x; }
+OPERATION(multiply) {
+    return part == SW_VALUE ? OWN(product)(x, y) : part == SW_DX ? g * y : g * x;
+}
 
 /* Dividing twice, and multiplying by g last, keeps y * y and g * x from overflowing. */
 OPERATION(divide) { return part == SW_VALUE ? x / y : part == SW_DX ? g / y : -g * (x / y / y); }

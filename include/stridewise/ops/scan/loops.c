@@ -22,6 +22,8 @@ enum {
     GROUP_BYTES = 256,
     GROUP_VECTORS = GROUP_BYTES / SW_VECTOR_BYTES,
     GROUP_LEVELS = __builtin_ctz(GROUP_VECTORS),
+    /* The ragged vectors of so short a column take longer than its items do one by one. */
+    MOST_SHORT_ITEMS = 20,
 };
 _Static_assert(SW_SCAN_ITEM_GROUP * sizeof(float) % GROUP_BYTES == 0, "Tiles hold whole groups.");
 

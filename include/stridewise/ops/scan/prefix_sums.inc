@@ -199,17 +199,25 @@ SW_INLINE void OWN(run_down)(const sw_scan_tile *tile, bool writes) {
     }
 }
 
-/* Runs along whole columns that each fit a vector, and so have no totals or offsets to apply. */
+/* Runs along whole short columns, item by item. The CPU overlaps one column with the next. */
 static void OWN(run_along_short)(sw_scan_tile tile) {
     for (ptrdiff_t m = 0; m < tile.matrices; m++) {
-        const LANES items = OWN(load)(tile.src.data + m * tile.src.matrix_pitch, tile.rows);
-        OWN(store)(tile.dst.data + m * tile.dst.matrix_pitch, tile.rows, OWN(sum_lanes)(items),
-                   false);
+        const char *src = tile.src.data + m * tile.src.matrix_pitch;
+        char *dst = tile.dst.data + m * tile.dst.matrix_pitch;
+        ITEM sum = NOTHING[0], item;
+        SW_UNROLL
+        for (int i = 0; i < MOST_SHORT_ITEMS; i++) {
+            if (i == tile.rows) break;
+            memcpy(&item, src + i * WIDTH, sizeof item);
+            sum += item;
+            memcpy(dst + i * WIDTH, &sum, sizeof sum);
+        }
     }
 }
 
 static void OWN(run)(const sw_scan_tile *tile) {
-    if (tile->is_along && !tile->total && tile->rows <= COUNT) OWN(run_along_short)(*tile);
+    if (tile->is_along && !tile->total && tile->rows <= MOST_SHORT_ITEMS)
+        OWN(run_along_short)(*tile);
     else if (tile->is_along && tile->dst.data) OWN(run_along)(*tile);
     else if (tile->is_along) OWN(total_along)(tile);
     else if (tile->dst.data) OWN(run_down)(tile, true);

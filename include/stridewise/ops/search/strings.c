@@ -14,6 +14,13 @@
 static const double NANOSECONDS_PER_PROBE = 6, NANOSECONDS_PER_TREE_KEY = 5;
 static const double NANOSECONDS_PER_TREE = 200, NANOSECONDS_PER_NEEDLE = 20;
 
+enum {
+    /* A shorter haystack takes so few probes that one more comparison cannot save any time. */
+    LEAST_LONG_HAYSTACK = 4,
+    /* So many needles repay finding the bytes that every probe can skip. */
+    LEAST_SKIPPING_NEEDLES = 4,
+};
+
 typedef struct {
     const sw_string_search_call *call;
     int64_t *places;
@@ -42,6 +49,13 @@ static bool is_padding(const char *bytes, ptrdiff_t size) {
     return !size || (!bytes[0] && !memcmp(bytes, bytes + 1, (size_t)size - 1));
 }
 
+/* The first 8 bytes of a string, as a number that has the order of their characters. */
+SW_INLINE uint64_t leading_word(const char *bytes, sw_column_kind kind) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return kind == SW_UCS4_STRINGS ? word << 32 | word >> 32 : __builtin_bswap64(word);
+}
+
 /* Negative, zero or positive, as `a` comes before, with or after `b`. Their first `known` bytes, as
  * far as both have them, are the same. A missing string comes last. */
 SW_INLINE int compare(sw_string a, sw_string b, ptrdiff_t known, sw_column_kind kind) {
@@ -49,6 +63,11 @@ SW_INLINE int compare(sw_string a, sw_string b, ptrdiff_t known, sw_column_kind 
     const ptrdiff_t size = sw_min(a.size, b.size), start = sw_min(known, size);
     const size_t rest = (size_t)(size - start);
     const void *x = a.bytes + start, *y = b.bytes + start;
+    /* Most comparisons end within a few bytes, which takes no call. */
+    if (rest >= sizeof(uint64_t)) {
+        const uint64_t first = leading_word(x, kind), second = leading_word(y, kind);
+        if (first != second) return first < second ? -1 : 1;
+    }
     const int order = kind == SW_UCS4_STRINGS ? wmemcmp(x, y, rest / 4) : memcmp(x, y, rest);
     if (order || a.size == b.size) return order;
     if (kind == SW_UTF8_STRINGS) return (a.size > size) - (b.size > size);
@@ -77,11 +96,10 @@ static uint64_t leading_characters(const char *text, ptrdiff_t size) {
 }
 
 static uint64_t leading_bytes(const char *bytes, ptrdiff_t size) {
+    if (size >= 8) return leading_word(bytes, SW_BYTE_STRINGS);
     uint64_t part = 0;
-    if (size >= 8) memcpy(&part, bytes, 8);
-    else
-        for (int i = 0; i < size; i++) part |= (uint64_t)(uint8_t)bytes[i] << 8 * i;
-    return __builtin_bswap64(part);
+    for (int i = 0; i < size; i++) part |= (uint64_t)(uint8_t)bytes[i] << (56 - 8 * i);
+    return part;
 }
 
 /* A key from the bytes after those that the haystack shares. Keys never contradict the order of
@@ -140,13 +158,17 @@ static void narrow(const search_job *job, int64_t *places, int64_t *ends, const 
     sw_search_loops()->of_width[sizeof *keys]->increment(successors, keys, count);
     sw_find_in_tree(places, job->tree, keys, count);
     sw_find_in_tree(ends, job->tree, successors, count);
-    for (ptrdiff_t i = 0; i < count; i++) {
+    for (ptrdiff_t i = 0; i < count; i++)
         if (keys[i] == INT64_MAX) ends[i] = job->length;
-        if (!job->shared.size) continue;
-        /* A needle that begins otherwise than the haystack's strings lies beyond all of them. */
+}
+
+/* A needle that begins otherwise than the haystack's strings lies beyond all of them. */
+static void settle_outsiders(const search_job *job, int64_t *places, int64_t *ends,
+                             const sw_string *needles, ptrdiff_t count) {
+    for (ptrdiff_t i = 0; i < count; i++) {
         const sw_string beginning = {needles[i].bytes, sw_min(needles[i].size, job->shared.size)};
         const int order = compare(beginning, job->shared, 0, job->kind);
-        if (order) places[i] = ends[i] = order < 0 ? 0 : job->length;
+        if (order) places[i] = ends[i] = (order > 0) * job->length;
     }
 }
 
@@ -180,6 +202,9 @@ static void bisect(search_job *job, int64_t *places, int64_t *ends, const sw_str
 
 static void search_needles(void *argument, ptrdiff_t first, ptrdiff_t end, int worker) {
     search_job *job = argument;
+    /* One comparison with the needle before may save a whole binary search, if that is a long one.
+     */
+    const bool looks_back = !job->tree && job->length >= LEAST_LONG_HAYSTACK;
     for (; first < end; first += SW_BLOCK_NEEDLES) {
         const ptrdiff_t count = sw_min(SW_BLOCK_NEEDLES, end - first);
         sw_string needles[SW_BLOCK_NEEDLES];
@@ -187,12 +212,12 @@ static void search_needles(void *argument, ptrdiff_t first, ptrdiff_t end, int w
         bool repeats[SW_BLOCK_NEEDLES];
         for (ptrdiff_t i = 0; i < count; i++) {
             needles[i] = string_at(job->call->needles, first + i);
-            /* One more comparison may save a whole binary search. Beside a tree it saves little. */
-            repeats[i] = i && !job->tree && !compare(needles[i], needles[i - 1], 0, job->kind);
+            repeats[i] = i && looks_back && !compare(needles[i], needles[i - 1], 0, job->kind);
             places[i] = 0;
             ends[i] = repeats[i] ? 0 : job->length;
         }
         if (job->tree) narrow(job, places, ends, needles, count);
+        if (job->shared.size) settle_outsiders(job, places, ends, needles, count);
         bisect(job, places, ends, needles, count);
         for (ptrdiff_t i = 1; i < count; i++) places[i] = places[i - repeats[i]];
     }
@@ -206,8 +231,10 @@ sw_status sw_search_strings(int64_t *places, const sw_string_search_call *call) 
     const double building = NANOSECONDS_PER_TREE + NANOSECONDS_PER_TREE_KEY * (double)length;
     const double finding = NANOSECONDS_PER_NEEDLE * (double)count;
     sw_search_tree tree;
-    if (bisecting > building + finding) {
+    const bool builds = bisecting > building + finding;
+    if (builds || (length >= LEAST_LONG_HAYSTACK && count >= LEAST_SKIPPING_NEEDLES))
         find_shared_beginning(&job);
+    if (builds) {
         const sw_status status =
             sw_build_tree(&tree, &(sw_tree_plan){length, sizeof(int64_t), 2 * count, building,
                                                  load_leaves, &job});

@@ -121,9 +121,10 @@ SW_INLINE void OWN(sort_group)(char *keys, ptrdiff_t key_pitch, const char *item
         sw_prefetch(items, i + SW_COLUMN_GROUP < lines ? SW_COLUMN_GROUP * item_pitch : wrap);
         v[i] = OWN(load_keys)(items, columns, coding);
     }
+    /* Once the first run holds all the lines, the rest is padding, which is in order. */
     SW_UNROLL
     for (int level = 0; level < __builtin_ctz(SW_COLUMN_GROUP); level++)
-        OWN(merge_vectors)(v, SW_COLUMN_GROUP, 1 << level);
+        if (lines > 1 << level) OWN(merge_vectors)(v, SW_COLUMN_GROUP, 1 << level);
     SW_UNROLL
     for (int i = 0; i < SW_COLUMN_GROUP; i++) sw_store(keys + i * key_pitch, (u8v)v[i]);
 }

@@ -38,6 +38,13 @@ static const char *row_start(const sw_array *array, int axis, ptrdiff_t row) {
     return start;
 }
 
+/* The last axis but `axis` that has several items, or -1. */
+static int innermost_other_axis(const sw_array *array, int axis) {
+    int a = array->rank - 1;
+    while (a >= 0 && (a == axis || array->shape[a] == 1)) a--;
+    return a;
+}
+
 static void number_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     int64_t *indices = argument;
     for (ptrdiff_t i = begin; i < end; i++) indices[i] = i;
@@ -54,9 +61,17 @@ static void sort_batch(const sw_batch *batch, void *argument) {
                                  order_of(key), key->read,
                                  key->context};
     }
-    for (ptrdiff_t r = 0; r < batch->rows; r++) {
-        for (ptrdiff_t k = 0; k < job->key_count; k++)
-            columns[k].items = row_start(&job->keys[k].array, job->axis, batch->first_row + r);
+    /* Neighbouring rows are a step apart along `inner`, until that axis starts again. */
+    const int inner = innermost_other_axis(&job->keys->array, job->axis);
+    const ptrdiff_t neighbours = inner < 0 ? 1 : job->keys->array.shape[inner];
+    for (ptrdiff_t r = 0, next_start = 0; r < batch->rows; r++) {
+        const ptrdiff_t row = batch->first_row + r;
+        for (ptrdiff_t k = 0; k < job->key_count; k++) {
+            const sw_array *array = &job->keys[k].array;
+            columns[k].items = r == next_start ? row_start(array, job->axis, row)
+                                               : columns[k].items + array->strides[inner];
+        }
+        if (r == next_start) next_start += neighbours - (r ? 0 : row % neighbours);
         int64_t *indices = (int64_t *)batch->data[0] + r * job->length;
         if (batch->team == 1) number_items(indices, 0, job->length, 0);
         else sw_parallel(batch->team, job->length, number_items, indices);

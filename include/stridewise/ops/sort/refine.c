@@ -259,6 +259,24 @@ static bool sort_words_by_buckets(int64_t *words, ptrdiff_t count, const sw_tabl
     return is_sorted;
 }
 
+/* Each item sinks all the way by exchanges that take no branch, which would be mispredicted. */
+SW_INLINE void insert_by_keys(int64_t *words, int64_t *keys, ptrdiff_t count) {
+    for (ptrdiff_t i = 1; i < count; i++) {
+        int64_t key = keys[i], word = words[i];
+        for (ptrdiff_t place = i; place; place--) {
+            const int64_t trades = -(int64_t)(keys[place - 1] > key);
+            const int64_t key_change = (keys[place - 1] ^ key) & trades;
+            const int64_t word_change = (words[place - 1] ^ word) & trades;
+            keys[place] = key ^ key_change;
+            words[place] = word ^ word_change;
+            key = keys[place - 1] ^ key_change;
+            word = words[place - 1] ^ word_change;
+        }
+        keys[0] = key;
+        words[0] = word;
+    }
+}
+
 /* Insertion by one part of the keys after another, for a group too small to repay packing. */
 static void order_few(int64_t *words, ptrdiff_t count, const sw_table *table,
                       sw_key_cursor cursor) {
@@ -271,16 +289,7 @@ static void order_few(int64_t *words, ptrdiff_t count, const sw_table *table,
         sw_key_part part = {cursor, 8};
         while ((uint64_t)sw_load_keys(keys, &part, words, mask, count) >> part.character_bits)
             part.character_bits *= 2;
-        for (ptrdiff_t i = 1; i < count; i++) {
-            const int64_t key = keys[i], word = words[i];
-            ptrdiff_t place = i;
-            for (; place && keys[place - 1] > key; place--) {
-                keys[place] = keys[place - 1];
-                words[place] = words[place - 1];
-            }
-            keys[place] = key;
-            words[place] = word;
-        }
+        insert_by_keys(words, keys, count);
         cursor = sw_key_cursor_after(&part);
         if (keys[0] == keys[count - 1]) continue;
         for (ptrdiff_t begin = 0, end; begin < count; begin = end) {

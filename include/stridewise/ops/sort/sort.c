@@ -68,14 +68,31 @@ static void sort_batch(const sw_batch *batch, void *argument) {
     if (context->has_values) take_values(batch->data[VALUES], &rows, indices, context);
 }
 
+/* One item is in order, and so is a row that is broadcast from one. */
+SW_NOINLINE void keep_order(const sw_array *values, const sw_array *indices, const sw_array *items,
+                            int axis, ptrdiff_t wanted) {
+    sw_array source;
+    if (values) {
+        sw_view_like(&source, items, items->data);
+        for (int a = 0; a < items->rank; a++)
+            sw_append_axis(&source, a == axis ? 1 : items->shape[a], items->strides[a]);
+        sw_copy(values, &source);
+    }
+    if (!indices) return;
+    int64_t numbers[SW_BATCH_ITEMS];
+    for (ptrdiff_t i = 0; i < wanted; i++) numbers[i] = i;
+    sw_view_of(&source, numbers, SW_I64);
+    for (int a = axis; a < items->rank; a++)
+        sw_append_axis(&source, a == axis ? wanted : 1, sizeof *numbers);
+    sw_copy(indices, &source);
+}
+
 sw_status sw_sort(const sw_array *values, const sw_array *indices, const sw_array *items, int axis,
                   bool descending, bool nans_first) {
     const ptrdiff_t count = items->shape[axis], wanted = (values ? values : indices)->shape[axis];
     if (!wanted) return SW_OK;
-    /* One item is in order, and so are the values of a row that is broadcast from one. */
-    if (count == 1 || (!indices && wanted == count && !items->strides[axis])) {
-        if (values) sw_copy(values, items);
-        if (indices) sw_clear(indices);
+    if (count == 1 || (!items->strides[axis] && (!indices || wanted <= SW_BATCH_ITEMS))) {
+        keep_order(values, indices, items, axis, wanted);
         return SW_OK;
     }
     /* No machine has the memory for this, and sizes of scratch need not fear overflow. */
