@@ -31,8 +31,8 @@ SW_INLINE bool is_readable(const sw_shuffle *shuffle, const char *src) {
 /* Writes the same vector of each of some periods. Up to SW_MAX_HELD_WINDOWS controls stay in
  * registers. */
 SW_INLINE void shuffle_periods(char *dst, const char *src, ptrdiff_t periods,
-                               const sw_shuffle *shuffle, int vector, ptrdiff_t ahead, bool stream,
-                               int windows, bool split) {
+                               const sw_shuffle *shuffle, int vector, bool stream, int windows,
+                               bool split) {
     const ptrdiff_t pitch = shuffle->vectors * V, advance = shuffle->advance;
     u8v control[SW_LINE_BYTES];
     ptrdiff_t offset[SW_LINE_BYTES][PARTS];
@@ -45,18 +45,15 @@ SW_INLINE void shuffle_periods(char *dst, const char *src, ptrdiff_t periods,
         for (int w = 0; w < windows; w++)
             picked =
                 sw_pick(picked, src + offset[w][0], src + offset[w][split], split, control[w], !w);
-        sw_prefetch(src, ahead);
         if (!stream) sw_prefetch(dst, SW_PREFETCH_BYTES);
         sw_store_or_stream(dst, picked, stream);
     }
 }
 
 SW_INLINE void shuffle_row(char *dst, const char *src, ptrdiff_t bytes, const sw_shuffle *shuffle,
-                           ptrdiff_t row, bool stream, int windows, bool split) {
+                           bool stream, int windows, bool split) {
     const int vectors = shuffle->vectors;
     const ptrdiff_t period = vectors * V, advance = shuffle->advance;
-    /* Rows that pick from the same lines each ask for a different line of the next tile. */
-    const ptrdiff_t ahead = bytes / period * advance + row * V;
     while (bytes > 0) {
         ptrdiff_t whole = is_readable(shuffle, src) ? bytes / period : 0;
         while (whole && !is_readable(shuffle, src + (whole - 1) * advance)) whole--;
@@ -64,9 +61,7 @@ SW_INLINE void shuffle_row(char *dst, const char *src, ptrdiff_t bytes, const sw
         for (ptrdiff_t some; (some = vectors == 1 ? whole : sw_min(whole, PERIODS_AT_ONCE));
              whole -= some) {
             for (int v = 0; v < vectors; v++)
-                shuffle_periods(dst + v * V, src, some, shuffle, v,
-                                ahead + shuffle->offset[v * windows + v % windows][0], stream,
-                                windows, split);
+                shuffle_periods(dst + v * V, src, some, shuffle, v, stream, windows, split);
             dst += some * period;
             src += some * advance;
         }
@@ -100,13 +95,13 @@ static void move_shuffled(char *dst, const char *src, const sw_move_axis axes[2]
         bool stream = streams && !sw_bytes_to_boundary(to);
         bool lines = stream && (SW_VECTOR_BYTES == SW_LINE_BYTES || shuffle->vectors == 1);
         if (!shuffle->advance) repeat_period(to, from, bytes, shuffle, stream);
-        else if (split && windows == 3) shuffle_row(to, from, bytes, shuffle, r, lines, 3, true);
-        else if (split && windows == 4) shuffle_row(to, from, bytes, shuffle, r, lines, 4, true);
+        else if (split && windows == 3) shuffle_row(to, from, bytes, shuffle, lines, 3, true);
+        else if (split && windows == 4) shuffle_row(to, from, bytes, shuffle, lines, 4, true);
         else if (split || windows > SW_MAX_HELD_WINDOWS)
-            shuffle_row(to, from, bytes, shuffle, r, lines, windows, PARTS > 1);
-        else if (windows == 1) shuffle_row(to, from, bytes, shuffle, r, lines, 1, false);
-        else if (windows == 2) shuffle_row(to, from, bytes, shuffle, r, lines, 2, false);
-        else if (windows == 3) shuffle_row(to, from, bytes, shuffle, r, lines, 3, false);
-        else shuffle_row(to, from, bytes, shuffle, r, lines, 4, false);
+            shuffle_row(to, from, bytes, shuffle, lines, windows, PARTS > 1);
+        else if (windows == 1) shuffle_row(to, from, bytes, shuffle, lines, 1, false);
+        else if (windows == 2) shuffle_row(to, from, bytes, shuffle, lines, 2, false);
+        else if (windows == 3) shuffle_row(to, from, bytes, shuffle, lines, 3, false);
+        else shuffle_row(to, from, bytes, shuffle, lines, 4, false);
     }
 }
