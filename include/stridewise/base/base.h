@@ -171,6 +171,11 @@ SW_INLINE sw_extent sw_extent_of(const sw_array *array) {
     return extent;
 }
 
+SW_INLINE ptrdiff_t sw_bytes_spanned(const sw_array *array) {
+    const sw_extent extent = sw_extent_of(array);
+    return extent.high - extent.low;
+}
+
 /* A matrix as inner loops see it: rows `pitch` bytes apart, each dense or a single repeated item.
  */
 typedef struct {

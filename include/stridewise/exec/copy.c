@@ -51,7 +51,8 @@ static void copy_planned(copy_job *job, const sw_array *dst, const sw_array *src
     sw_box_of(&box, &job->tiling, 0, 1);
     sw_mover_init(&job->mover, &box, dst->width, items, sw_extent_of(src),
                   sw_should_stream(dst, &src, 1, items));
-    int team = sw_team_for((double)bytes * job->mover.nanoseconds_per_byte);
+    const int team = sw_team_for((double)bytes * job->mover.nanoseconds_per_byte +
+                                 sw_memory_nanoseconds((double)bytes));
     sw_parallel(team, job->tiling.count, copy_tiles, job);
 }
 

@@ -26,13 +26,13 @@ enum {
     LEAST_BLOCK_SHIFT = 7,
     MOST_BLOCK_SHIFT = 12,
     /* So many scans of the indices cost more than sorting the pairs by owner does. */
-    LEAST_PARTITIONED_OWNERS = 16,
+    LEAST_PARTITIONED_OWNERS = 6,
     /* More owners lose more on their scans than threads do by writing to the same lines. */
     MOST_OWNERS_IN_ANY_ORDER = 2,
 };
 
-/* A pair that takes less time than this is written as soon as its owner can be found. */
-static const double LEAST_OWNED_NANOSECONDS = 0.6;
+/* What every owner spends on each pair, to find out whether it is its own. */
+static const double OWNING_NANOSECONDS = 0.9;
 
 typedef struct {
     sw_walk walk;
@@ -198,7 +198,7 @@ sw_status sw_write_by_index(const sw_indexed_call *call) {
     const int team = sw_team_for(walking + SW_WALK_NANOSECONDS_PER_BYTE * (double)filled);
     cut_lanes(&job, team);
     job.owners = sw_max(1, team / job.parts);
-    if (walking < LEAST_OWNED_NANOSECONDS * (double)pairs) job.owners = 1;
+    if (walking - walking / (double)job.owners < OWNING_NANOSECONDS * (double)pairs) job.owners = 1;
     /* Filling a part just before writing it gains only if most of its lines will be written. */
     job.fills = filled && job.owners == 1 && job.parts > 1 && pairs >= filled / SW_LINE_BYTES;
     if (filled && !job.fills) fill_table(call, &job.plan);
@@ -210,8 +210,8 @@ sw_status sw_write_by_index(const sw_indexed_call *call) {
     }
 
     if (call->any_order && job.owners > MOST_OWNERS_IN_ANY_ORDER) return write_tiles(&job, team);
-    const sw_extent axis = sw_extent_of(&indexing->indexed);
-    const ptrdiff_t block_bytes = (axis.high - axis.low) / (job.owners * BLOCKS_PER_OWNER);
+    const ptrdiff_t block_bytes =
+        sw_bytes_spanned(&indexing->indexed) / (job.owners * BLOCKS_PER_OWNER);
     job.shift = (int)sw_clamp(sw_bit_length((uint64_t)block_bytes) - 1, LEAST_BLOCK_SHIFT,
                               MOST_BLOCK_SHIFT);
     sw_status status;

@@ -2,6 +2,7 @@
 
 #include "copy.h"
 #include "stridewise/move/cast_loops.h"
+#include "stridewise/runtime/system.h"
 
 enum { TABLE = SW_WALK_TABLE, ITEMS = SW_WALK_ITEMS, INDICES = SW_WALK_INDICES };
 
@@ -24,7 +25,7 @@ enum {
 };
 
 /* Rough costs, which decide only how many threads are worth starting. */
-static const double NANOSECONDS_PER_PAIR = 0.35, SLOWDOWN_BEYOND_CACHE = 3;
+static const double NANOSECONDS_PER_PAIR = 0.35, SLOWDOWN_IN_FAR_CACHE = 3, SLOWDOWN_IN_MEMORY = 8;
 
 void sw_walk_plan(sw_plan *plan, const sw_indexing *indexing, const sw_array *order) {
     const sw_array *operands[] = {order, &indexing->table, &indexing->items, &indexing->indices};
@@ -42,15 +43,18 @@ ptrdiff_t sw_walk_cell(const sw_plan *plan, const sw_indexing *indexing) {
 /* Either the indexed axis is too long for the cache, or each lane is left before it has been used
  * much and the table as a whole is too large. */
 static bool misses_cache(const sw_plan *plan, const sw_indexing *indexing) {
-    const sw_extent lanes = sw_extent_of(&indexing->table), axis = sw_extent_of(&indexing->indexed);
-    const ptrdiff_t bytes = (lanes.high - lanes.low) + (axis.high - axis.low);
+    const ptrdiff_t axis_bytes = sw_bytes_spanned(&indexing->indexed),
+                    bytes = sw_bytes_spanned(&indexing->table) + axis_bytes;
     if (bytes <= SW_LEAST_PREFETCHED_BYTES) return false;
-    return axis.high - axis.low > SW_LEAST_PREFETCHED_BYTES ||
+    return axis_bytes > SW_LEAST_PREFETCHED_BYTES ||
            plan->items / MOST_PAIRS_PER_MISS < bytes / SW_LINE_BYTES;
 }
 
 double sw_walk_nanoseconds(const sw_plan *plan, const sw_indexing *indexing) {
-    const double slowdown = misses_cache(plan, indexing) ? SLOWDOWN_BEYOND_CACHE : 1;
+    const double slowdown = !misses_cache(plan, indexing) ? 1
+                            : sw_bytes_spanned(&indexing->indexed) > sw_cache_bytes() / 2
+                                ? SLOWDOWN_IN_MEMORY
+                                : SLOWDOWN_IN_FAR_CACHE;
     return slowdown * (double)plan->items *
            (NANOSECONDS_PER_PAIR / (double)sw_walk_cell(plan, indexing) +
             SW_WALK_NANOSECONDS_PER_BYTE * (double)indexing->items.width);

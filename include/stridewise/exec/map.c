@@ -122,8 +122,7 @@ void sw_map(const sw_map_call *call) {
     job.is_one_row = plan->axis[0].size == plan->items && is_direct && loops == 1;
     job.prefetches_output =
         call->operand[0].array && !job.is_one_row && plan->items * width > MOST_CACHED_OUTPUT_BYTES;
-    sw_parallel(sw_team_for(nanoseconds * (double)plan->items), staged->tiling.count, map_tiles,
-                &job);
+    sw_parallel(sw_team_for(nanoseconds), staged->tiling.count, map_tiles, &job);
 }
 
 enum { DST, SRC };

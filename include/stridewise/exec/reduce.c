@@ -393,10 +393,10 @@ static sw_status run(reduce_job *job, const sw_reducer *reducer, int leader) {
                            SW_STAGE_DENSE_IN))
         sw_widen_tiles(cut, tiling, sw_get_threads());
     const double nanoseconds =
-        reducer->nanoseconds_per_item +
+        reducer->nanoseconds_per_item * (double)items +
         sw_staged_prepare(staged, FIRST_MAPPED,
                           operand[SW_RESULTS].loop ? SW_STAGE_IN : SW_STAGE_DENSE_IN);
-    const int team = sw_team_for(nanoseconds * (double)items);
+    const int team = sw_team_for(nanoseconds);
     if (cut->segments > 1) return run_in_segments(job, team);
     sw_stage_init(&staged->stage[SW_RESULTS], tiling, SW_RESULTS, out, reducer->result_type,
                   SW_STAGE_OUT);

@@ -41,18 +41,19 @@ double sw_staged_prepare(sw_staged *staged, int first, sw_stage_role input_role)
     const sw_plan *plan = &staged->tiling.plan;
     const sw_array *output = NULL, *others[SW_MAX_OPERANDS];
     int other_count = 0;
-    double nanoseconds = staged->call->nanoseconds_per_item;
+    double nanoseconds = staged->call->nanoseconds_per_item, bytes = 0;
     for (int o = first; o < plan->operands; o++) {
         const sw_operand *operand = &staged->call->operand[o];
         if (!operand->array) continue;
         sw_stage_init(&staged->stage[o], &staged->tiling, o, operand->array, operand->type,
                       operand->loop ? SW_STAGE_OUT : input_role);
         nanoseconds += sw_stage_nanoseconds(&staged->stage[o]);
+        bytes += (double)sw_items(operand->array) * (double)operand->array->width;
         if (operand->loop && !output) output = operand->array;
         else others[other_count++] = operand->array;
     }
     staged->stream = output && sw_should_stream(output, others, other_count, plan->items);
-    return nanoseconds;
+    return nanoseconds * (double)plan->items + sw_memory_nanoseconds(bytes);
 }
 
 void sw_cursor_start(sw_cursor *cursor, const sw_staged *staged, ptrdiff_t number) {

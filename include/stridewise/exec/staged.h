@@ -28,7 +28,7 @@ void sw_staged_plan(sw_staged *staged, const sw_map_call *call, int leader);
 ptrdiff_t sw_staged_capacity(const sw_staged *staged, int first);
 
 /* Once the tiles are cut, prepares the stages of the operands from `first` on. Inputs get
- * `input_role`. Returns the nanoseconds that an item takes, in the stages and the loops. */
+ * `input_role`. Returns roughly how many nanoseconds one thread would take over all the tiles. */
 double sw_staged_prepare(sw_staged *staged, int first, sw_stage_role input_role);
 
 /* Puts a new cursor on the tile with this number. */

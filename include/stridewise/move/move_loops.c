@@ -158,8 +158,19 @@ SW_INLINE void repeat_of(char *dst, ptrdiff_t room, const char *src, ptrdiff_t i
     bool splats = __builtin_constant_p(width);
     for (ptrdiff_t i = 0; room;
          i++, src += width, column = column + 1 == columns ? 0 : column + 1) {
-        uint64_t wanted = (uint64_t)(i + 1 == items ? room : i ? counts[column] : first);
-        ptrdiff_t count = wanted < (uint64_t)room ? (ptrdiff_t)wanted : room;
+        uint64_t wanted = (uint64_t)(i ? counts[column] : first);
+        /* Most counts are small, and one line of copies serves any of those without a branch. */
+        const ptrdiff_t stop = sw_min(items - 1, i + columns - 1 - column);
+        for (; splats && i < stop && wanted <= SW_LINE_BYTES / (size_t)width &&
+               room * width > SW_LINE_BYTES;
+             i++, src += width) {
+            SW_UNROLL
+            for (int v = 0; v < SW_LINE_BYTES; v += V) sw_store(dst + v, sw_splat(src, width));
+            dst += (ptrdiff_t)wanted * width;
+            room -= (ptrdiff_t)wanted;
+            wanted = (uint64_t)counts[++column];
+        }
+        ptrdiff_t count = wanted < (uint64_t)room && i + 1 < items ? (ptrdiff_t)wanted : room;
         if (splats && (room - count) * width >= V && count * width < SW_LEAST_ALIGNED_BYTES) {
             const u8v copies = sw_splat(src, width);
             sw_store(dst, copies);

@@ -7,7 +7,7 @@
 
 enum {
     /* A thread finds its first item by adding up at most so many counts. */
-    BLOCK_COUNTS = 512,
+    BLOCK_COUNTS = 128,
     /* The copies of an item are a pile. If one pile is more than this fraction of a gradient, and
      * takes this much memory, it is tall: all threads sum it together. */
     MOST_TALL_PILES = 32,

@@ -19,8 +19,8 @@ enum {
     /* Keys with long tails need far more. They get it as far as this share of the count allows,
      * since so few slots cost next to nothing. */
     CHEAP_MARGIN_DIVISOR = 128,
-    /* A table with under a quarter of the team at work loses to a sort by the whole team. */
-    IDLE_TEAM_DIVISOR = 4,
+    /* A table with a smaller share of the team at work loses to a sort by the whole team. */
+    IDLE_TEAM_DIVISOR = 8,
     /* With fewer numbers for each slot, going over the table takes longer than a sort. */
     LEAST_NUMBERS_PER_SLOT = 4,
     /* Indices within a chunk, and slots, fit 32 bits. */

@@ -17,6 +17,8 @@ enum {
     RECORDS_PER_STRAY = 64,
     /* All chunks together have at most this many counts for each record. */
     COUNTS_PER_RECORD = 2,
+    /* A table with a smaller share of the team at work loses to a sort by the whole team. */
+    IDLE_TEAM_DIVISOR = 3,
     /* In so empty a table nearly every key is in the first slot that is probed. */
     SLOTS_PER_KEY = 32,
     /* This many slots fit the first level of cache, so fewer would gain nothing. */
@@ -261,6 +263,7 @@ bool sw_group_by_hash_table(sw_groups *groups, const sw_records *records, ptrdif
     hash_job job = {.groups = groups, .records = records, .chunks = records->team};
     if (groups->wants_counts) {
         job.chunks = sw_min(job.chunks, COUNTS_PER_RECORD * count / expected);
+        if (job.chunks < records->team / IDLE_TEAM_DIVISOR) return false;
         job.chunks = sw_max(job.chunks, sw_ceil_div(count, MOST_CHUNK_RECORDS));
         room = sw_min(room, COUNTS_PER_RECORD * count / job.chunks);
     }
