@@ -350,3 +350,11 @@ def test_taken_strings_outlive_their_source(missing):
     del a
     for result in results:
         assert repr(result.tolist()) == repr([words[i] for i in indices])
+
+
+@pytest.mark.parametrize("copies", [1, 3000, 10_000])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_bins_of_a_mask_whose_true_bytes_are_not_one(copies, weighted):
+    mask = np.tile(np.uint8([0, 2, 255, 1]), copies).view(bool)
+    bins = sw.bincount(mask, np.ones(len(mask)) if weighted else None)
+    assert bins.tolist() == [copies, 3 * copies]

@@ -67,8 +67,8 @@ static ptrdiff_t count_slices(const sw_indexing *indexing) {
     const ptrdiff_t indices = sw_items(&indexing->indices), places = sw_items(&indexing->indexed);
     const ptrdiff_t lanes = sw_items(&indexing->table);
     if (indices / (2 * LEAST_ITEMS_PER_PLACE) < places || !places || !lanes) return 1;
-    /* The partial tables have no more places in all than there are indices, which bounds scratch.
-     */
+    /* The partial tables have no more places in all than there are indices, which bounds
+     * scratch. */
     ptrdiff_t most = indices / places / sw_max(lanes, LEAST_ITEMS_PER_PLACE);
     most = sw_min(most, indices / sw_ceil_div(LEAST_SLICE_ITEMS, lanes));
     if (most < 2) return 1;
@@ -180,13 +180,14 @@ sw_status sw_add_at(const sw_indexing *indexing) {
         .indexing = indexing, .visitor = adder(table, addends), .item_type = addends});
 }
 
-static sw_status count_one_row(const sw_indexing *indexing, const sw_visitor *visitor) {
+/* Returns false if some index is not plain, and the bins must be counted again. */
+static bool count_one_row(const sw_indexing *indexing, const sw_visitor *visitor) {
     sw_index_row row = sw_first_row(indexing);
     row.item_stride = indexing->items.strides[0];
     row.index_stride = indexing->indices.strides[0];
     row.count = indexing->indices.shape[0];
     memset(row.table, 0, (size_t)(indexing->indexed.shape[0] * row.table_stride));
-    return visitor->row(&row) == row.count ? SW_OK : SW_BAD_INDEX;
+    return visitor->row(&row) == row.count;
 }
 
 sw_status sw_bincount(const sw_array *bins, const sw_array *indices, const sw_array *weights) {
@@ -200,8 +201,8 @@ sw_status sw_bincount(const sw_array *bins, const sw_array *indices, const sw_ar
     const bool is_native =
         !indices->swapped && !items->swapped && (!weights || items->type == addends);
     if (is_native && indices->shape[0] <= MOST_UNPLANNED &&
-        bins->shape[0] <= MOST_BINS_CLEARED_ALONE)
-        return count_one_row(&indexing, visitor);
+        bins->shape[0] <= MOST_BINS_CLEARED_ALONE && count_one_row(&indexing, visitor))
+        return SW_OK;
     sw_status status;
     if (!weights && sw_count_bytes(&indexing, &status)) return status;
     sw_array zero;
