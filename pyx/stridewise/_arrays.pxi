@@ -167,6 +167,15 @@ cdef inline bint can_cast(cnp.dtype source, cnp.dtype target, cnp.NPY_CASTING ru
     return source is target or PyArray_CanCastTypeTo(source, target, rule)
 
 
+cdef inline cnp.dtype native_dtype(cnp.ndarray x):
+    return x.descr if cnp.PyArray_ISNOTSWAPPED(x) else x.dtype.newbyteorder("=")
+
+
+cdef inline int64_t *integers_of(cnp.ndarray array) noexcept:
+    """The items of a dense int64 array, or NULL for None."""
+    return NULL if array is None else <int64_t *>cnp.PyArray_DATA(array)
+
+
 cdef int describe(sw_array *view, cnp.ndarray array) except -1:
     view.data = cnp.PyArray_BYTES(array)
     view.type = type_of(array.descr)

@@ -19,13 +19,16 @@ from stridewise._kernels cimport *
 import math
 import os
 import sys
+import warnings
 from collections import namedtuple
 from functools import lru_cache
 from operator import index
 
 import numpy as np
 
-from stridewise import _fallback, _inputs, _numpy_sorts, _process
+from stridewise import (
+    _big_needles, _fallback, _grouping, _indexing, _inputs, _numpy_sorts, _process
+)
 
 cnp.import_array()
 cnp.import_umath()
@@ -42,9 +45,17 @@ include "_strings.pxi"
 include "_sort.pxi"
 include "_lexsort.pxi"
 include "_select.pxi"
+include "_quantiles.pxi"
 include "_search.pxi"
 include "_index.pxi"
+include "_gather.pxi"
+include "_scatter.pxi"
+include "_bincount.pxi"
+include "_sort_gradients.pxi"
 include "_groups.pxi"
 include "_reduce.pxi"
+include "_statistics.pxi"
+include "_extremes.pxi"
+include "_scan.pxi"
 include "_arithmetic.pxi"
 include "_operations.pxi"

@@ -6,19 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import stridewise as sw
-from stridewise._numpy_sorts import dense_ranks
+from stridewise._numpy_sorts import dense_ranks, is_nan
 
 Array = NDArray[Any]
 # The values, the first indices, the inverse and the counts. All but the values may be None.
 Groups = tuple[Array, Array | None, Array | None, Array | None]
-
-
-def is_nan(a: Array) -> Array:
-    """Also true of NaT, of a missing string, and of a record that has any such field."""
-    if a.dtype.kind in "biuSU":
-        return np.zeros(a.shape, bool)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.isnan(a) if a.dtype.kind == "T" else a != a)
 
 
 def kernel_keys(a: Array) -> Array:

@@ -1,7 +1,5 @@
 # Groups of equal items: their values, and their ranks.
 
-from stridewise import _grouping
-
 __all__ += ["rankdata", "unique"]
 
 cdef extern from "stridewise/api.h" nogil:
@@ -32,10 +30,6 @@ cdef inline cnp.ndarray new_integers(Py_ssize_t count, bint is_wanted=True):
     return new_array(DTYPES[<int>SW_I64], &count, 1) if is_wanted else None
 
 
-cdef inline int64_t *data_of(cnp.ndarray array) noexcept:
-    return NULL if array is None else <int64_t *>cnp.PyArray_DATA(array)
-
-
 cdef cnp.ndarray as_records(cnp.ndarray x):
     """Keys that the kernels can read, which are ordered and tied as the items or rows of `x`."""
     if x.ndim > 1 and not x.shape[1] or not cnp.PyArray_ITEMSIZE(x):
@@ -47,7 +41,7 @@ cdef cnp.ndarray as_records(cnp.ndarray x):
         return x if x.ndim == 1 else dense(x, x.descr)
     if type_of(x.descr) == SW_OPAQUE:
         x = _grouping.kernel_keys(x)
-    return dense(x, x.descr if cnp.PyArray_ISNOTSWAPPED(x) else x.dtype.newbyteorder("="))
+    return dense(x, native_dtype(x))
 
 
 cdef int group_keys(sw_groups *groups, sw_records *records, cnp.ndarray keys,
@@ -68,8 +62,8 @@ cdef int group_keys(sw_groups *groups, sw_records *records, cnp.ndarray keys,
 cdef cnp.ndarray write_groups(const sw_groups *groups, cnp.ndarray firsts, Py_ssize_t items):
     """Fills `firsts`, unless it is None. Returns the counts, if they are wanted."""
     cdef cnp.ndarray counts = new_integers(groups.count, groups.wants_counts)
-    cdef int64_t *to_firsts = data_of(firsts)
-    cdef int64_t *to_counts = data_of(counts)
+    cdef int64_t *to_firsts = integers_of(firsts)
+    cdef int64_t *to_counts = integers_of(counts)
     cdef PyThreadState *state = release_gil(items)
     sw_write_groups(groups, to_firsts, to_counts)
     retake_gil(state)
@@ -87,7 +81,7 @@ cdef tuple find_groups(cnp.ndarray x, bint wants_index, bint wants_inverse, bint
     cdef sw_records records
     cdef sw_groups groups
     memset(&groups, 0, sizeof(groups))
-    groups.wants_counts, groups.inverse = wants_counts, data_of(inverse)
+    groups.wants_counts, groups.inverse = wants_counts, integers_of(inverse)
     groups.wants_only_values = (
         x.ndim == 1 and type_of(x.descr) != SW_OPAQUE and not wants_index and not wants_inverse
     )

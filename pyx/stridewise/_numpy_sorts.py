@@ -77,11 +77,19 @@ def differs(low: Array, high: Array) -> Array:
     return np.asarray((low != high) & ((low == low) | (high == high)))
 
 
+def is_nan(a: Array) -> Array:
+    """Also true of NaT, of a missing string, and of a record that has any such field."""
+    if a.dtype.kind in "biuSU":
+        return np.zeros(a.shape, bool)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.isnan(a) if a.dtype.kind == "T" else a != a)
+
+
 def missing(a: Array) -> Array | None:
     """Where the NaNs are, or None if there are none."""
-    if a.dtype.kind in "SU" or issubclass(a.dtype.type, np.void):
+    if issubclass(a.dtype.type, np.void):
         return None
-    nans: Array = np.isnan(a) if a.dtype.kind == "T" else a != a
+    nans = is_nan(a)
     return nans if nans.any() else None
 
 

@@ -21,8 +21,6 @@ cdef extern from "stridewise/api.h" nogil:
                                      uint64_t axes, const sw_quantile_request *request)
     bint sw_chooses_an_item(sw_quantile_method method)
 
-import warnings
-
 cdef dict QUANTILE_METHODS = {
     "inverted_cdf": SW_INVERTED_CDF,
     "averaged_inverted_cdf": SW_AVERAGED_INVERTED_CDF,
@@ -115,10 +113,6 @@ cdef object take_quantiles(cnp.ndarray x, sw_quantile_request *request, cnp.ndar
     # These are the operations that NumPy would name.
     report_float_flags(b"reduce" if request.method == SW_MEDIAN else b"subtract", raised)
     return answer
-
-
-cdef inline cnp.dtype native_dtype(cnp.ndarray x):
-    return x.descr if cnp.PyArray_ISNOTSWAPPED(x) else x.dtype.newbyteorder("=")
 
 
 cdef inline cnp.dtype dtype_between_items(cnp.ndarray x, sw_type kind):

@@ -234,7 +234,3 @@ def tile_grad(grad, x_shape, reps):
     else:
         transfer(result, _fallback.tile_grad(g, shape, counts))
     return result
-
-
-include "_statistics.pxi"
-include "_extremes.pxi"

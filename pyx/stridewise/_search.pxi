@@ -26,8 +26,6 @@ cdef extern from "numpy/arrayobject.h":
     object PyArray_PromoteTypes "(PyObject *)PyArray_PromoteTypes"(cnp.dtype a, cnp.dtype b)
     int PyArray_SearchsideConverter(object name, void *side) except 0
 
-from stridewise import _big_needles
-
 cdef enum:
     # With this many needles for each value that their dtype has, it is quicker to search for every
     # value once and look the needles up.
@@ -48,9 +46,7 @@ cdef cnp.ndarray read_sorter(sorter, Py_ssize_t length):
         raise TypeError("sorter must only contain integers")
     if indices.shape[0] != length:
         raise ValueError("sorter.size must equal a.size")
-    cdef cnp.dtype wide = <cnp.dtype>DTYPES[<int>SW_I64]
-    is_ready = cnp.PyArray_ISCARRAY_RO(indices) and same_dtype(indices.descr, wide)
-    return indices if is_ready else dense_copy(indices, wide)
+    return dense(indices, DTYPES[<int>SW_I64])
 
 
 cdef int choose_compared_types(sw_search_call *call, sw_type haystack, sw_type needles) except -1:
@@ -78,10 +74,6 @@ cdef cnp.dtype common_dtype(cnp.ndarray a, cnp.ndarray b):
         return None
 
 
-cdef inline int64_t *indices_of(cnp.ndarray array) noexcept:
-    return NULL if array is None else <int64_t *>cnp.PyArray_DATA(array)
-
-
 cdef sw_status search_numbers(cnp.ndarray places, cnp.ndarray a, cnp.ndarray v, bint goes_right,
                               cnp.ndarray sorter) except <sw_status>-1:
     cdef sw_array haystack, needles
@@ -90,11 +82,11 @@ cdef sw_status search_numbers(cnp.ndarray places, cnp.ndarray a, cnp.ndarray v, 
     if not v.ndim:
         sw_append_axis(&needles, 1, needles.width)
     cdef sw_search_call call = sw_search_call(
-        &haystack, &needles, indices_of(sorter), SW_TIME, SW_TIME, goes_right
+        &haystack, &needles, integers_of(sorter), SW_TIME, SW_TIME, goes_right
     )
     if haystack.type != SW_TIME:
         choose_compared_types(&call, haystack.type, needles.type)
-    cdef int64_t *found = indices_of(places)
+    cdef int64_t *found = integers_of(places)
     cdef PyThreadState *state = release_gil(needles.shape[0])
     status = sw_search(found, &call)
     retake_gil(state)
@@ -107,9 +99,9 @@ cdef sw_status search_strings(cnp.ndarray places, cnp.ndarray a, cnp.ndarray v, 
     both.append(a, 0, False, False)
     both.append(flat(v), 0, False, False)
     cdef sw_string_search_call call = sw_string_search_call(
-        &both.keys[0], &both.keys[1], indices_of(sorter), goes_right
+        &both.keys[0], &both.keys[1], integers_of(sorter), goes_right
     )
-    cdef int64_t *found = indices_of(places)
+    cdef int64_t *found = integers_of(places)
     # The allocators are locked only while the GIL is not awaited, so the two cannot deadlock.
     cdef PyThreadState *state = release_gil(cnp.PyArray_SIZE(v))
     NpyString_acquire_allocators(2, both.dtypes, both.allocators)
@@ -182,7 +174,7 @@ cdef cnp.ndarray as_needles(v):
         (<double *>cnp.PyArray_DATA(needle))[0] = v
     elif type(v) is int and fits_a_float(v):
         needle = new_array(DTYPES[<int>SW_I64], NULL, 0)
-        indices_of(needle)[0] = v
+        integers_of(needle)[0] = v
     else:
         needle = as_array(v)
     return needle

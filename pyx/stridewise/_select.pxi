@@ -1,4 +1,4 @@
-# Partitions. Medians and quantiles, which select in the same way, follow in a file of their own.
+# partition and argpartition.
 
 __all__ += ["argpartition", "partition"]
 
@@ -111,6 +111,3 @@ def argpartition(a, kth, axis=-1, kind="introselect", order=None, descending=Fal
     [0, 2]
     """
     return partitioned(as_array(a), kth, axis, kind, order, descending, True)
-
-
-include "_quantiles.pxi"

@@ -1,7 +1,5 @@
 # mean, var and std.
 
-import warnings
-
 __all__ += ["mean", "std", "var"]
 
 cdef extern from "stridewise/api.h" nogil:

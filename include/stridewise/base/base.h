@@ -176,8 +176,8 @@ SW_INLINE ptrdiff_t sw_bytes_spanned(const sw_array *array) {
     return extent.high - extent.low;
 }
 
-/* A matrix as inner loops see it: rows `pitch` bytes apart, each dense or a single repeated item.
- */
+/* A matrix as inner loops see it: rows `pitch` bytes apart, each dense or a single repeated
+ * item. */
 typedef struct {
     char *data;
     ptrdiff_t pitch;

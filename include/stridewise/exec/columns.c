@@ -79,19 +79,11 @@ static void run_batches(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
 /* Plans the walk over the axes that tell columns apart, and cuts it into batches. */
 static void plan_batches(column_job *job) {
     sw_array heads[OPERANDS];
-    for (int o = 0; o < OPERANDS; o++) {
-        const sw_array *array = job->operand[o].array;
-        sw_view_like(&heads[o], array, array->data);
-        for (int a = job->operand[o].axes; a < array->rank; a++)
-            sw_append_axis(&heads[o], array->shape[a], array->strides[a]);
-    }
+    for (int o = 0; o < OPERANDS; o++)
+        sw_view_row_starts(&heads[o], job->operand[o].array, 0, job->operand[o].axes);
     sw_plan *plan = &job->tiling.plan;
     sw_plan_init(plan, (const sw_array *[]){&heads[ITEMS], &heads[RESULTS]}, OPERANDS);
-    ptrdiff_t run = job->call->most_columns;
-    int axes = 1;
-    while (axes < sw_min(plan->rank, SW_MAX_COL_AXES) && run >= 2 * plan->axis[axes - 1].size)
-        run /= plan->axis[axes++ - 1].size;
-    sw_tiling_cut(&job->tiling, axes, run, 1);
+    sw_tiling_cut_into_rows(&job->tiling, job->call->most_columns);
 }
 
 sw_status sw_for_columns(const sw_column_call *call) {

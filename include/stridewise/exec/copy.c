@@ -63,8 +63,8 @@ static void copy_directly(const sw_array *dst, const sw_array *src) {
 }
 
 /* Where short axes make a pattern that outer axes repeat, as in a tiling, the pattern is laid out
- * once in scratch. The rest of the copy then moves long rows. Returns false if that would not pay.
- */
+ * once in scratch. The rest of the copy then moves long rows. Returns false if that would not
+ * pay. */
 SW_NOINLINE bool copy_by_way_of_pattern(const sw_plan *plan, const sw_array *dst,
                                         const sw_array *src) {
     const bool is_dense = plan->axis[0].stride[0] == dst->width &&

@@ -19,8 +19,8 @@ enum {
     LEAST_STRIP_BYTES = 1024,
     /* This much of a table is filled at a time, and is still in the cache when it is written. */
     FILLED_BYTES = 256 << 10,
-    /* Each owner gets about this many blocks of the table, which evens out a skew in the indices.
-     */
+    /* Each owner gets about this many blocks of the table, which evens out a skew in the
+     * indices. */
     BLOCKS_PER_OWNER = 16,
     /* A block is from a pair of lines, which the hardware fetches together, to a page. */
     LEAST_BLOCK_SHIFT = 7,

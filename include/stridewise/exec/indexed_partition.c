@@ -1,7 +1,7 @@
 /* Writes by index on many threads. If each of them scanned all the indices for its own, the scans
  * would take longer than the writes. So the pairs are copied into one bucket for each share of the
- * table, stably, and then a thread writes each bucket. This goes in rounds, to bound the scratch.
- */
+ * table, stably, and then a thread writes each bucket. This goes in rounds, to bound the
+ * scratch. */
 #include <stdatomic.h>
 
 #include "indexed_walk.h"
@@ -32,18 +32,18 @@ typedef struct {
 } partition_job;
 
 /* The pairs of the tile that starts at `slot`. A bad index leaves it without any. */
-static void read_tile(partition_job *job, sw_cursor *cursor, sw_index_batch *batch,
+static void read_tile(partition_job *job, sw_pair_cursor *cursor, sw_index_batch *batch,
                       ptrdiff_t slot) {
     const ptrdiff_t tile = job->first_tile + slot / SLOTS_PER_TILE;
-    sw_cursor_init(cursor, &job->walk, tile, tile + 1);
-    if (sw_cursor_next(cursor, batch)) return;
+    sw_pair_cursor_init(cursor, &job->walk, tile, tile + 1);
+    if (sw_pair_cursor_next(cursor, batch)) return;
     job->bad_index = true;
     batch->pairs.count = 0;
 }
 
 static void classify(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_t slots) {
     partition_job *job = context;
-    sw_cursor cursor;
+    sw_pair_cursor cursor;
     sw_index_batch batch;
     read_tile(job, &cursor, &batch, begin);
     sw_index_loops()->find_owners(buckets, batch.pairs.places, batch.pairs.count, job->shift,
@@ -54,7 +54,7 @@ static void classify(void *context, uint16_t *buckets, ptrdiff_t begin, ptrdiff_
 static void copy_pairs(void *context, ptrdiff_t *next, const uint16_t *buckets, ptrdiff_t begin,
                        ptrdiff_t slots) {
     partition_job *job = context;
-    sw_cursor cursor;
+    sw_pair_cursor cursor;
     sw_index_batch batch = {0};
     read_tile(job, &cursor, &batch, begin);
     const ptrdiff_t count = batch.pairs.count, cell_bytes = job->cell_bytes;
@@ -69,7 +69,7 @@ static void copy_pairs(void *context, ptrdiff_t *next, const uint16_t *buckets, 
         ranks[i] *= cell_bytes;
         sw_prefetch(cells, ranks[i] + SW_LINE_BYTES);
     }
-    sw_cursor_convert(&cursor, &batch);
+    sw_pair_cursor_convert(&cursor, &batch);
     batch.pairs.table = cells;
     batch.pairs.places = ranks;
     sw_index_loops()->put.batch(&batch);

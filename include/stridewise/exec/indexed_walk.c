@@ -7,8 +7,8 @@
 enum { TABLE = SW_WALK_TABLE, ITEMS = SW_WALK_ITEMS, INDICES = SW_WALK_INDICES };
 
 enum {
-    /* A batch of long cells is this large at most, so that what it prefetches stays in the cache.
-     */
+    /* A batch of long cells is this large at most, so that what it prefetches stays in the
+     * cache. */
     MOST_BATCH_BYTES = SW_LINES_AHEAD * SW_LINE_BYTES,
     /* If nothing is prefetched, or one cell is longer than that, a tile may be this large. */
     MOST_TILE_BYTES = 256 << 10,
@@ -168,7 +168,7 @@ static void convert(char *dst, sw_type type, const char *src, const sw_array *ar
 }
 
 /* The cells at `offsets` from `data`, side by side. They are already if there are no offsets. */
-static char *densely(sw_cursor *cursor, char *data, const ptrdiff_t *offsets, ptrdiff_t count,
+static char *densely(sw_pair_cursor *cursor, char *data, const ptrdiff_t *offsets, ptrdiff_t count,
                      ptrdiff_t cell_bytes) {
     if (!offsets) return data;
     const sw_pairs pairs = {data, (char *)cursor->stored, offsets, NULL, count};
@@ -177,7 +177,7 @@ static char *densely(sw_cursor *cursor, char *data, const ptrdiff_t *offsets, pt
 }
 
 /* The tile's indices, as dense native integers of 64 bits. */
-static const char *read_indices(sw_cursor *cursor, ptrdiff_t count) {
+static const char *read_indices(sw_pair_cursor *cursor, ptrdiff_t count) {
     const sw_array *indices = &cursor->walk->call->indexing->indices;
     const char *dense = densely(cursor, cursor->tile.data[INDICES], cursor->walk->pattern[INDICES],
                                 count, indices->width);
@@ -197,7 +197,8 @@ static void unravel(ptrdiff_t *places, ptrdiff_t count, const sw_array *axes) {
     }
 }
 
-void sw_cursor_init(sw_cursor *cursor, const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end) {
+void sw_pair_cursor_init(sw_pair_cursor *cursor, const sw_walk *walk, ptrdiff_t begin,
+                         ptrdiff_t end) {
     cursor->walk = walk;
     cursor->tiles_left = end - begin;
     cursor->started = cursor->bad_index = false;
@@ -206,7 +207,7 @@ void sw_cursor_init(sw_cursor *cursor, const sw_walk *walk, ptrdiff_t begin, ptr
     sw_tile_seek(&cursor->tile, &walk->tiling, begin);
 }
 
-static bool advance(sw_cursor *cursor) {
+static bool advance(sw_pair_cursor *cursor) {
     if (!cursor->tiles_left) return false;
     if (cursor->started) sw_tile_next(&cursor->tile, &cursor->walk->tiling);
     cursor->started = true;
@@ -214,7 +215,7 @@ static bool advance(sw_cursor *cursor) {
     return true;
 }
 
-bool sw_cursor_next(sw_cursor *cursor, sw_index_batch *batch) {
+bool sw_pair_cursor_next(sw_pair_cursor *cursor, sw_index_batch *batch) {
     if (!advance(cursor)) return false;
     const sw_walk *walk = cursor->walk;
     const sw_indexing *indexing = walk->call->indexing;
@@ -237,7 +238,7 @@ bool sw_cursor_next(sw_cursor *cursor, sw_index_batch *batch) {
     return true;
 }
 
-void sw_cursor_convert(sw_cursor *cursor, sw_index_batch *batch) {
+void sw_pair_cursor_convert(sw_pair_cursor *cursor, sw_index_batch *batch) {
     if (!cursor->walk->converts || !batch->pairs.count) return;
     const sw_indexed_call *call = cursor->walk->call;
     const sw_array *items = &call->indexing->items;
@@ -252,7 +253,7 @@ void sw_cursor_convert(sw_cursor *cursor, sw_index_batch *batch) {
 }
 
 /* Guesses where an operand will be some tiles on, from the way that it moved since `before`. */
-static sw_lookahead look_ahead(const sw_cursor *cursor, int operand, const char *before) {
+static sw_lookahead look_ahead(const sw_pair_cursor *cursor, int operand, const char *before) {
     const sw_walk *walk = cursor->walk;
     const char *now = cursor->tile.data[operand];
     const char *later = (const char *)((uintptr_t)now + (uintptr_t)(TILES_AHEAD * (now - before)));
@@ -265,7 +266,7 @@ static sw_lookahead look_ahead(const sw_cursor *cursor, int operand, const char 
 }
 
 /* Prefetches the table from where the last call stopped, but at most two tiles' worth at once. */
-static uintptr_t sweep(const sw_cursor *cursor, uintptr_t swept) {
+static uintptr_t sweep(const sw_pair_cursor *cursor, uintptr_t swept) {
     const sw_walk *walk = cursor->walk;
     const char *table = cursor->tile.data[TABLE];
     ptrdiff_t from = (ptrdiff_t)(swept - (uintptr_t)table);
@@ -312,8 +313,8 @@ static ptrdiff_t walk_rows(const sw_walk *walk, ptrdiff_t *begin, ptrdiff_t end)
 bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw_ownership *owned) {
     ptrdiff_t done = !owned && has_stored_rows(walk) ? walk_rows(walk, &begin, end) : 0;
     if (begin == end) return true;
-    sw_cursor cursor;
-    sw_cursor_init(&cursor, walk, begin, end);
+    sw_pair_cursor cursor;
+    sw_pair_cursor_init(&cursor, walk, begin, end);
     sw_offsets places[2], item_offsets[2];
     sw_index_batch batches[2] = {{.looks_ahead = walk->looks_ahead, .stream = walk->stream}};
     batches[1] = batches[0];
@@ -322,7 +323,7 @@ bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw
     for (int turn = 0; has_next; turn ^= 1) {
         sw_index_batch *next = &batches[turn], *batch = &batches[!turn];
         const char *indices = cursor.tile.data[INDICES], *items = cursor.tile.data[ITEMS];
-        has_next = sw_cursor_next(&cursor, next);
+        has_next = sw_pair_cursor_next(&cursor, next);
         if (has_next && done) next->pairs = sw_pairs_from(next->pairs, done, next->cell_bytes);
         done = 0;
         if (has_next && owned) {
@@ -339,7 +340,7 @@ bool sw_walk_tiles(const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end, const sw
             batch->indices_ahead = look_ahead(&cursor, INDICES, indices);
             batch->items_ahead = look_ahead(&cursor, ITEMS, items);
         }
-        sw_cursor_convert(&cursor, batch);
+        sw_pair_cursor_convert(&cursor, batch);
         walk->call->visitor->batch(batch);
     }
     return !cursor.bad_index;

@@ -51,7 +51,7 @@ typedef struct {
     int latest;
     sw_offsets places[2], indices;
     _Alignas(SW_LINE_BYTES) int64_t stored[SW_CONVERTED_ITEMS], converted[SW_CONVERTED_ITEMS];
-} sw_cursor;
+} sw_pair_cursor;
 
 /* Plans a walk in the memory order of `order`, which has the shape of the whole walk. */
 void sw_walk_plan(sw_plan *plan, const sw_indexing *indexing, const sw_array *order);
@@ -66,14 +66,15 @@ double sw_walk_nanoseconds(const sw_plan *plan, const sw_indexing *indexing);
  * thread that walks them will keep about one pair in `owners`. */
 void sw_walk_init(sw_walk *walk, const sw_indexed_call *call, ptrdiff_t owners);
 
-void sw_cursor_init(sw_cursor *cursor, const sw_walk *walk, ptrdiff_t begin, ptrdiff_t end);
+void sw_pair_cursor_init(sw_pair_cursor *cursor, const sw_walk *walk, ptrdiff_t begin,
+                         ptrdiff_t end);
 
 /* Moves to the next tile and fills in the batch's pairs and cells. False at the end, and at a bad
  * index. */
-bool sw_cursor_next(sw_cursor *cursor, sw_index_batch *batch);
+bool sw_pair_cursor_next(sw_pair_cursor *cursor, sw_index_batch *batch);
 
 /* Points the batch at items of the loop's type, if the stored ones are not. */
-void sw_cursor_convert(sw_cursor *cursor, sw_index_batch *batch);
+void sw_pair_cursor_convert(sw_pair_cursor *cursor, sw_index_batch *batch);
 
 /* Runs the call's loop on some tiles: on all their pairs, or only on those that are `owned`.
  * Returns false at a bad index. */

@@ -7,8 +7,8 @@ enum {
     LEAST_COLUMNS = 64,
     /* Combining the folds at the end takes about as long as accumulating this many items. */
     LEAST_FOLDED_ITEMS = 512,
-    /* Folding fills the lanes that short rows leave empty. It pays once they make so many vectors.
-     */
+    /* Folding fills the lanes that short rows leave empty. It pays once they make so many
+     * vectors. */
     LEAST_WASTED_VECTORS = 128,
     /* A smaller matrix is quicker to gather, with others, than to call the reducer for. */
     LEAST_STACKED_ITEMS = 64,
@@ -65,8 +65,8 @@ static void cut_along_rows(sw_reduce_cut *cut, sw_tiling *tiling, int col_axes, 
     cut->mode = SW_ALONG_ROWS;
 }
 
-/* The first `col_axes` axes are kept, and have `cols` items. The nearest reduced axis gives rows.
- */
+/* The first `col_axes` axes are kept, and have `cols` items. The nearest reduced axis gives
+ * rows. */
 static void cut_down_columns(sw_reduce_cut *cut, sw_tiling *tiling, int col_axes, ptrdiff_t cols) {
     sw_plan *plan = &tiling->plan;
     int reduced = col_axes;

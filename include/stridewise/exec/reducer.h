@@ -5,8 +5,8 @@
  *               steps then start from the identity in registers, which saves a pass over memory.
  *   accumulate  Adds items to states, down the columns of a matrix or along its rows.
  *   combine     Adds states to states.
- *   finish      Turns states into results.
- */
+ *   finish      Turns states into
+ * results. */
 #pragma once
 
 #include "stridewise/base/base.h"

@@ -114,9 +114,7 @@ static void plan_rows(sw_plan *plan, const sw_batch_call *call) {
     for (int o = 0; o < SW_BATCH_OPERANDS; o++) {
         const sw_array *array = call->operand[o].array;
         if (!array) continue;
-        sw_view_like(&heads[o], array, array->data);
-        for (int a = 0; a < array->rank; a++)
-            if (a != call->axis) sw_append_axis(&heads[o], array->shape[a], array->strides[a]);
+        sw_view_row_starts(&heads[o], array, call->axis, call->axis + 1);
         operands[o] = &heads[o];
     }
     sw_plan_init(plan, operands, SW_BATCH_OPERANDS);
@@ -175,13 +173,8 @@ sw_status sw_for_batches(const sw_batch_call *call) {
     sw_plan *plan = &job.tiling.plan;
     plan_rows(plan, call);
     if (!plan->items) return SW_OK;
-    ptrdiff_t run =
-        rows_per_batch(&job, sw_team_for(call->nanoseconds_per_row * (double)plan->items));
-    int col_axes = 1;
-    while (col_axes < sw_min(plan->rank, SW_MAX_COL_AXES) &&
-           run >= 2 * plan->axis[col_axes - 1].size)
-        run /= plan->axis[col_axes++ - 1].size;
-    sw_tiling_cut(&job.tiling, col_axes, run, 1);
+    const int wanted = sw_team_for(call->nanoseconds_per_row * (double)plan->items);
+    sw_tiling_cut_into_rows(&job.tiling, rows_per_batch(&job, wanted));
     const int team = (int)sw_min(job.team, job.tiling.count);
 
     __int128 bytes = sw_round_up(call->scratch_bytes, SW_LINE_BYTES);

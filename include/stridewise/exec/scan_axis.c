@@ -38,8 +38,8 @@ typedef struct {
     const sw_scanner *scanner;
     sw_type entry_type, type;
     ptrdiff_t width;
-    /* The plan's first axis has the columns, and its second the matrices. A tile of it is a strip.
-     */
+    /* The plan's first axis has the columns, and its second the matrices. A tile of it is a
+     * strip. */
     sw_tiling strips;
     ptrdiff_t length, pitch[2];
     ptrdiff_t tile_rows, block_rows, blocks;
@@ -195,9 +195,7 @@ static void plan_matrices(scan_job *job, int axis) {
     for (int o = IN; o <= OUT; o++) {
         const sw_array *array = job->array[o];
         job->pitch[o] = array->strides[axis];
-        sw_view_like(&others[o], array, array->data);
-        for (int a = 0; a < array->rank; a++)
-            if (a != axis) sw_append_axis(&others[o], array->shape[a], array->strides[a]);
+        sw_view_row_starts(&others[o], array, axis, axis + 1);
     }
     sw_plan *plan = &job->strips.plan;
     sw_plan_init(plan, (const sw_array *[]){&others[IN], &others[OUT]}, 2);

@@ -68,6 +68,21 @@ void sw_plan_move_axis(sw_plan *plan, int from, int to) {
     plan->axis[to] = moved;
 }
 
+void sw_flatten(sw_array *flat, const sw_array *array) {
+    sw_view_like(flat, array, array->data);
+    for (int a = 0; a < array->rank; a++) {
+        const ptrdiff_t size = array->shape[a], stride = array->strides[a];
+        const int last = flat->rank - 1;
+        if (size == 1) continue;
+        if (last >= 0 && flat->strides[last] == size * stride) {
+            flat->shape[last] *= size;
+            flat->strides[last] = stride;
+        } else {
+            sw_append_axis(flat, size, stride);
+        }
+    }
+}
+
 /* 1 if all arrays with an opinion put axis `a` inside `b`, 0 if one objects, -1 if none cares. */
 static int vote_inside(const sw_array *const arrays[2], int a, int b) {
     int vote = -1;

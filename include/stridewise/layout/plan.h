@@ -30,6 +30,16 @@ void sw_plan_init(sw_plan *plan, const sw_array *const *operands, int count);
 /* Moves an axis inwards, keeping the order of the others. `from == rank` adds a unit axis. */
 void sw_plan_move_axis(sw_plan *plan, int from, int to);
 
+/* Views an array with the fewest axes that visit its items in C order. One item needs none. */
+void sw_flatten(sw_array *flat, const sw_array *array);
+
+/* Views the first item of each of the rows that run along the axes from `begin` up to `end`. */
+SW_INLINE void sw_view_row_starts(sw_array *starts, const sw_array *array, int begin, int end) {
+    sw_view_like(starts, array, array->data);
+    for (int a = 0; a < array->rank; a++)
+        if (a < begin || a >= end) sw_append_axis(starts, array->shape[a], array->strides[a]);
+}
+
 /* Strides for a new array of `shape` whose memory order follows x and y by NumPy's rule "K". */
 void sw_strides_like(ptrdiff_t *strides, const ptrdiff_t *shape, int rank, ptrdiff_t width,
                      const sw_array *x, const sw_array *y);

@@ -37,6 +37,14 @@ void sw_tiling_cut(sw_tiling *tiling, int col_axes, ptrdiff_t run, ptrdiff_t row
     }
 }
 
+void sw_tiling_cut_into_rows(sw_tiling *tiling, ptrdiff_t items) {
+    const sw_plan *plan = &tiling->plan;
+    int axes = 1;
+    while (axes < sw_min(plan->rank, SW_MAX_COL_AXES) && items >= 2 * plan->axis[axes - 1].size)
+        items /= plan->axis[axes++ - 1].size;
+    sw_tiling_cut(tiling, axes, items, 1);
+}
+
 /* An outer axis along which some operand is packed more tightly than along `run`, or 0. */
 static int crosswise_axis(const sw_plan *plan, int run) {
     for (int o = 0; o < plan->operands; o++) {

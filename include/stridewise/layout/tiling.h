@@ -30,12 +30,15 @@ typedef struct {
 /* Cuts as the caller says, but may round a long run or many rows down to a multiple of 64. */
 void sw_tiling_cut(sw_tiling *tiling, int col_axes, ptrdiff_t run, ptrdiff_t rows);
 
+/* Cuts into tiles of one row, each with up to `items` items along as many axes as that takes. */
+void sw_tiling_cut_into_rows(sw_tiling *tiling, ptrdiff_t items);
+
 /* Cuts for elementwise work on items of `width` bytes, with at most `capacity` of them a tile. */
 void sw_tiling_fit(sw_tiling *tiling, ptrdiff_t width, ptrdiff_t capacity);
 
 /* Reorders the walk so that the tiles which share their items of `operand` follow one another, in
- * the order that they had, and returns how many do. The groups go in the memory order of `leader`.
- */
+ * the order that they had, and returns how many do. The groups go in the memory order of
+ * `leader`. */
 ptrdiff_t sw_tiling_group_by(sw_tiling *tiling, int operand, int leader);
 
 void sw_tile_seek(sw_tile *tile, const sw_tiling *tiling, ptrdiff_t number);

@@ -46,8 +46,8 @@ typedef struct {
     bool stream; /* a gather should write past the cache */
 } sw_index_batch;
 
-/* Memory can have about this many lines on their way at once, and needs as many to hide its delay.
- */
+/* Memory can have about this many lines on their way at once, and needs as many to hide its
+ * delay. */
 enum { SW_LINES_AHEAD = 256 };
 
 /* Leaves out the pairs before `first`. */

@@ -105,8 +105,8 @@ static sw_move_loop *choose_loop(sw_mover *mover, ptrdiff_t items) {
         across = dense_axis(&mover->box, width, true);
     bool transposes = sw_is_word(width) && along >= 0 && across >= 0 && along != across;
     if (!transposes && !mover->setup.stream && suits_steps(inner, width)) return loops->steps;
-    /* A shuffle must beat the loop that would run instead. A window costs about two single items.
-     */
+    /* A shuffle must beat the loop that would run instead. A window costs about two single
+     * items. */
     ptrdiff_t per_step = transposes ? SQUARE_BYTES : splats ? inner->size * width : 2 * width;
     int most_windows = (int)sw_ceil_div(loops->vector_bytes, per_step);
     /* Unless they are very few, a splat writes all the copies of an item in one step. */

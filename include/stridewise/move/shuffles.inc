@@ -1,4 +1,4 @@
-/* Part of loops.c: runs the byte shuffles that shuffle.c plans. */
+/* Part of move_loops.c: runs the byte shuffles that shuffle.c plans. */
 
 /* So many periods repay loading their controls, and stay close together in memory. */
 enum { PERIODS_AT_ONCE = 16 };

@@ -1,4 +1,4 @@
-/* Part of loops.c: transposes in registers. */
+/* Part of move_loops.c: transposes in registers. */
 
 enum {
     /* Transposing so many lines, or copying so many bursts, takes as long as a read from memory. */

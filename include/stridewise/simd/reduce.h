@@ -43,8 +43,8 @@ SW_INLINE u8v sw_load_items(const char *src, ptrdiff_t count, sw_type type, u8v 
     return sw_lanes_from(sw_load_part(src, bytes, padding), type);
 }
 
-/* Stores the first `bytes` bytes. A whole vector needs no mask, and a later load can use it sooner.
- */
+/* Stores the first `bytes` bytes. A whole vector needs no mask, and a later load can use it
+ * sooner. */
 SW_INLINE void sw_store_items(char *dst, ptrdiff_t bytes, u8v lanes) {
     if (__builtin_constant_p(bytes) && bytes == SW_VECTOR_BYTES) sw_store(dst, lanes);
     else sw_store_part(dst, bytes, lanes);
@@ -71,8 +71,8 @@ SW_INLINE u8v sw_widen(u8v narrow, ptrdiff_t width, bool is_signed, bool upper) 
 #endif
 }
 
-/* Integers of `width` bytes make 8 / width vectors of 64-bit lanes. This is number `piece` of them.
- */
+/* Integers of `width` bytes make 8 / width vectors of 64-bit lanes. This is number `piece` of
+ * them. */
 SW_INLINE i64v sw_widen_fully(u8v narrow, ptrdiff_t width, bool is_signed, int piece) {
     if (width <= 1) narrow = sw_widen(narrow, 1, is_signed, piece & 4);
     if (width <= 2) narrow = sw_widen(narrow, 2, is_signed, piece & 2);

@@ -32,7 +32,7 @@ static double nanoseconds_per_item(int operation, sw_type type) {
 static sw_map_loop *value_loop(int operation, sw_type type) {
     if (type == SW_BOOL && operation == SW_OPERATION_add) operation = SW_OPERATION_maximum;
     if (type == SW_BOOL && operation == SW_OPERATION_multiply) operation = SW_OPERATION_minimum;
-    if (sw_is_signed_integer(type) && operations[operation].traits & SW_SIGN_BLIND) type++;
+    if (operations[operation].traits & SW_SIGN_BLIND) type = sw_unsigned_type(type);
     return sw_arithmetic_loops()->of_type[type]->of[operation][SW_VALUE];
 }
 

@@ -35,8 +35,8 @@ enum { SW_OPERATIONS(SW_OPERATION_NUMBER) SW_OPERATION_COUNT };
 typedef struct {
     /* Derivatives exist for float32 and float64. */
     sw_map_loop *of[SW_OPERATION_COUNT][SW_PARTS];
-    /* Sets bits SW_DIVIDES and SW_RAISES of the atomic_int at `context` for a y that they forbid.
-     */
+    /* Sets bits SW_DIVIDES and SW_RAISES of the atomic_int at `context` for a y that they
+     * forbid. */
     sw_map_loop *screen;
 } sw_lane_loops;
 

@@ -63,8 +63,8 @@ SW_INLINE SIGNED_LANES OWN(reaches)(LANES v, double limit) {
     return BITS_OF(limit) - 1 - OWN(size)(v);
 }
 
-/* Finishes a vector in which `result` holds |x|^y, but for the lanes where `refused` is negative.
- */
+/* Finishes a vector in which `result` holds |x|^y, but for the lanes where `refused` is
+ * negative. */
 SW_NOINLINE LANES OWN(raise_unusual)(LANES x, LANES y, LANES result, SIGNED_LANES refused) {
     SIGNED_LANES served = refused >= 0, y_bits = (SIGNED_LANES)y;
     LANES exponent = SW_KEEP(served, y), rounded = exponent + ROUNDER;

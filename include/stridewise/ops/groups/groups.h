@@ -18,8 +18,8 @@ typedef struct {
 
 /* Finds the groups, so that the caller can make room for them. `groups` starts out zeroed but for
  * what is wanted, and sw_groups_free must follow. If only values are wanted and no table suits
- * them, the count stays 0. The caller then does best to sort the values and call sw_group_sorted.
- */
+ * them, the count stays 0. The caller then does best to sort the values and call
+ * sw_group_sorted. */
 sw_status sw_find_groups(sw_groups *groups, sw_records *records);
 
 /* The same for numbers that lie in order. Their `firsts` will be values, not indices. */

@@ -3,8 +3,8 @@
  * It lists the records that it has not seen before. Call those its entries. The table is only a
  * cache: a key that it cannot find within a few probes becomes an entry once more. So does a key
  * that two threads meet at once, and an equal key with other bits, such as -0.0 after 0.0. Its user
- * merges such entries afterwards. In return no keys can make a lookup slow, and nothing is locked.
- */
+ * merges such entries afterwards. In return no keys can make a lookup slow, and nothing is
+ * locked. */
 #pragma once
 
 #include <stdatomic.h>
@@ -35,7 +35,7 @@ bool sw_hash_table_init(sw_hash_table *table, const sw_records *records, ptrdiff
 void sw_hash_table_free(sw_hash_table *table);
 
 /* Finds or makes the entries of up to SW_RECORDS_AT_ONCE records from `begin` on. Returns false if
- * the table is full, or if two different records have one fingerprint. It is then of no more use.
- */
+ * the table is full, or if two different records have one fingerprint. It is then of no more
+ * use. */
 bool sw_enter_records(uint32_t *entries, sw_hash_table *table, sw_reserve *reserve, ptrdiff_t begin,
                       ptrdiff_t count);

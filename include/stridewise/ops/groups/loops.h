@@ -30,8 +30,8 @@ typedef struct {
 } sw_rank_weights;
 
 struct sw_groups_loops {
-    /* Sets marks[i] if keys[i + 1] is not keys[i]. Returns how many of `count` marks are now set.
-     */
+    /* Sets marks[i] if keys[i + 1] is not keys[i]. Returns how many of `count` marks are now
+     * set. */
     ptrdiff_t (*mark_steps)(uint8_t *marks, const int64_t *keys, ptrdiff_t count);
     /* Lists the places from `begin` to `end` whose mark is 1, and returns how many they are. */
     ptrdiff_t (*list_marks)(int64_t *places, const uint8_t *marks, ptrdiff_t begin, ptrdiff_t end);

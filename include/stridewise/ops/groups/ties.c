@@ -2,8 +2,8 @@
 
 #include "loops.h"
 #include "stridewise/ops/index/gather.h"
+#include "stridewise/ops/sort/refine.h"
 #include "stridewise/runtime/memory.h"
-#include "stridewise/runtime/team.h"
 
 enum {
     /* The results of fewer places stay in the second level of cache. */
@@ -89,7 +89,6 @@ static ptrdiff_t mark_block(void *context, ptrdiff_t begin, ptrdiff_t end) {
 }
 
 static double cost_of_pass(const sw_ties *ties, ptrdiff_t count) {
-
     return (double)count * (ties->order ? NANOSECONDS_BY_INDEX : NANOSECONDS_IN_PLACE);
 }
 
@@ -101,11 +100,6 @@ sw_status sw_ties_init(sw_ties *ties, const sw_records *records, const int64_t *
                          ties);
 }
 
-static void number_records(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    int64_t *indices = argument;
-    for (ptrdiff_t i = begin; i < end; i++) indices[i] = i;
-}
-
 sw_status sw_ties_init_by_sorting(sw_ties *ties, const sw_records *records, int64_t *order) {
     const ptrdiff_t count = records->count;
     *ties = (sw_ties){records, order, .marks = sw_allocate((size_t)count)};
@@ -115,7 +109,7 @@ sw_status sw_ties_init_by_sorting(sw_ties *ties, const sw_records *records, int6
         const sw_rows row = sw_as_row(records);
         has_steps = sw_argsort_with_steps(order, ties->marks, &row);
     } else {
-        sw_parallel(records->team, count, number_records, order);
+        sw_number_items(order, count, records->team);
         if (sw_order_records(order, count, records)) return SW_NO_MEMORY;
     }
     return sw_tally_init(&ties->tally, count, SW_TIES_BLOCK, cost_of_pass(ties, count),

@@ -12,22 +12,6 @@ static void append_unit_axes(sw_array *to, int count) {
     for (int a = 0; a < count; a++) sw_append_axis(to, 1, 0);
 }
 
-/* The fewest axes that visit the array's items in C order. */
-static void flatten(sw_array *flat, const sw_array *array) {
-    sw_append_axis(flat, 1, array->width);
-    for (int a = 0; a < array->rank; a++) {
-        const ptrdiff_t size = array->shape[a], stride = array->strides[a];
-        const int last = flat->rank - 1;
-        if (size == 1) continue;
-        if (flat->shape[last] == 1 || flat->strides[last] == size * stride) {
-            flat->shape[last] *= size;
-            flat->strides[last] = stride;
-        } else {
-            sw_append_axis(flat, size, stride);
-        }
-    }
-}
-
 /* `spanned` is how many axes of the indices lie where the indexed axis was. */
 static void describe(sw_indexing *indexing, const sw_array *array, int axis, int spanned,
                      const sw_array *indices, sw_index_mode mode) {
@@ -38,7 +22,8 @@ static void describe(sw_indexing *indexing, const sw_array *array, int axis, int
     sw_view_like(&indexing->indices, indices, indices->data);
     append_axes(&indexing->indices, indices, 0, indices->rank);
     if (axis == SW_ALL_AXES) {
-        flatten(&indexing->indexed, array);
+        sw_flatten(&indexing->indexed, array);
+        if (!indexing->indexed.rank) sw_append_axis(&indexing->indexed, 1, array->width);
         return;
     }
     append_axes(&indexing->indexed, array, axis, axis + 1);

@@ -56,21 +56,6 @@ static sw_status reduce_to(const sw_array *out, const sw_array *in, bool largest
     return reduce(out, in, largest, wanted, &context);
 }
 
-/* A view with no axes of size 1, in which neighbours that continue each other are one axis. */
-static void flatten(sw_array *flat, const sw_array *in) {
-    sw_view_like(flat, in, in->data);
-    for (int a = 0; a < in->rank; a++) {
-        const int last = flat->rank - 1;
-        if (in->shape[a] == 1) continue;
-        if (last >= 0 && flat->strides[last] == in->shape[a] * in->strides[a]) {
-            flat->shape[last] *= in->shape[a];
-            flat->strides[last] = in->strides[a];
-        } else {
-            sw_append_axis(flat, in->shape[a], in->strides[a]);
-        }
-    }
-}
-
 /* Whether nothing can beat any of these results: each is NaN, or the bool that is being sought. */
 static bool are_final(const float *results, ptrdiff_t count, sw_type type, bool largest) {
     for (ptrdiff_t i = 0; i < count; i++)
@@ -128,7 +113,7 @@ static sw_status start_search(search *s, const sw_array *out, const sw_array *in
         sw_append_axis(items, repeats ? 1 : in->shape[a], in->strides[a]);
         if (!has_one_result) sw_append_axis(&s->out, out->shape[a], out->strides[a]);
     }
-    if (has_one_result) flatten(&s->in, &distinct);
+    if (has_one_result) sw_flatten(&s->in, &distinct);
     return drop_needless_items(&s->in, &s->out, largest);
 }
 
@@ -178,7 +163,7 @@ static sw_status narrow(sw_array *in, bool largest, int64_t *skipped) {
     *skipped += first * step * (sw_items(in) / length);
     sliced.data += first * sliced.strides[0];
     sliced.shape[0] = 1;
-    flatten(in, &sliced);
+    sw_flatten(in, &sliced);
     return SW_OK;
 }
 

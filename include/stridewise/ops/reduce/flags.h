@@ -1,6 +1,6 @@
 /* Lets a reduction notice that its own arithmetic left the range of its type, so that it can start
- * again in a safer way. Asking the CPU's flags afterwards costs the ordinary call nothing per item.
- */
+ * again in a safer way. Asking the CPU's flags afterwards costs the ordinary call nothing per
+ * item. */
 #pragma once
 
 #include <fenv.h>

@@ -16,8 +16,8 @@ enum {
 };
 
 /* Names for the templates, whose includer defines STORED, the sw_type of the items without its
- * prefix, and LANE, the C type in which they are worked on. OWN(row) is row_F32 if STORED is F32.
- */
+ * prefix, and LANE, the C type in which they are worked on. OWN(row) is row_F32 if STORED is
+ * F32. */
 #define OWN(name) SW_JOIN(name, STORED)
 #define TYPE SW_JOIN(SW, STORED)
 #define LANES OWN(lanes)
@@ -29,8 +29,8 @@ enum {
                                                            : 8)
 _Static_assert(SW_BOOL == 0 && SW_U8 == 2 && SW_U16 == 4 && SW_U32 == 6,
                "ITEM_BYTES needs this order");
-/* The bytes of items that make a vector of lanes, and the vectors that a cache line of items makes.
- */
+/* The bytes of items that make a vector of lanes, and the vectors that a cache line of items
+ * makes. */
 #define VECTOR_STEP (LANE_COUNT * ITEM_BYTES)
 #define STRIP_VECTORS (SW_LINE_BYTES / VECTOR_STEP)
 #define CAN_MASK (ITEM_BYTES >= SW_LEAST_MASKED_BYTES)

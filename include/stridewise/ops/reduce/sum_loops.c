@@ -8,8 +8,8 @@
 enum {
     /* Rows of floats are added in trees of this many. */
     TREE_ROWS = 8,
-    /* So many trees are added plainly before they join a compensated total, whose steps are slow.
-     */
+    /* So many trees are added plainly before they join a compensated total, whose steps are
+     * slow. */
     COMPENSATED_TREES = 4,
     /* A longer row of floats would not be added within the promised error. */
     MOST_ROW_BYTES = 16 << 10,

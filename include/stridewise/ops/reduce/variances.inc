@@ -117,8 +117,8 @@ static void OWN(variance_columns)(const sw_states *states, const sw_matrix *item
     if (col < own.cols) OWN(variance_vector)(&own_states, &own, share, col, own.cols - col, ahead);
 }
 
-/* Up to a line's worth of lanes at the start or the end of a row. Lanes beyond `count` add nothing.
- */
+/* Up to a line's worth of lanes at the start or the end of a row. Lanes beyond `count` add
+ * nothing. */
 SW_INLINE void OWN(add_partial_line)(MOMENTS *total, const char *src, ptrdiff_t count,
                                      LANES pivot) {
     SW_UNROLL

@@ -101,8 +101,8 @@ static void bisect(search_job *job, int64_t *places, const void *needles, ptrdif
     }
 }
 
-/* A lone search gains nothing by halving, since loading many probes takes as long as loading one.
- */
+/* A lone search gains nothing by halving, since loading many probes takes as long as loading
+ * one. */
 static int64_t place_one(search_job *job, int64_t needle) {
     enum { PROBES = 15 };
     int64_t place = 0;

@@ -12,8 +12,8 @@ enum {
     /* Building takes a search for each segment and each bucket, and a needle saves half of one. */
     NEEDLES_PER_SEGMENT = 8,
     KEYS_PER_NEEDLE = 2,
-    /* If more than this many in a sample of keys are in crowded buckets, the tree alone is quicker.
-     */
+    /* If more than this many in a sample of keys are in crowded buckets, the tree alone is
+     * quicker. */
     SAMPLED_KEYS = 128,
     MOST_CROWDED = SAMPLED_KEYS / 3,
 };
@@ -77,8 +77,8 @@ static ptrdiff_t cut_segments(const shortcut_job *job) {
     return buckets;
 }
 
-/* A bucket is crowded if it has more than a node of keys, unless it has room for one value alone.
- */
+/* A bucket is crowded if it has more than a node of keys, unless it has room for one value
+ * alone. */
 static bool is_too_clustered(const shortcut_job *job) {
     const sw_search_tree *tree = job->tree;
     const ptrdiff_t node_keys = SW_NODE_BYTES / tree->width;

@@ -202,8 +202,8 @@ static void bisect(search_job *job, int64_t *places, int64_t *ends, const sw_str
 
 static void search_needles(void *argument, ptrdiff_t first, ptrdiff_t end, int worker) {
     search_job *job = argument;
-    /* One comparison with the needle before may save a whole binary search, if that is a long one.
-     */
+    /* One comparison with the needle before may save a whole binary search, if that is a long
+     * one. */
     const bool looks_back = !job->tree && job->length >= LEAST_LONG_HAYSTACK;
     for (; first < end; first += SW_BLOCK_NEEDLES) {
         const ptrdiff_t count = sw_min(SW_BLOCK_NEEDLES, end - first);

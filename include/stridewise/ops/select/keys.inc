@@ -108,8 +108,8 @@ static ptrdiff_t OWN(mark_above)(uint64_t *bitmap, const void *keys, ptrdiff_t c
 }
 
 /* Encodes and sorts the first group of some `lines`, a vector wide, and pads it to a whole group.
- * Each line asks for its like in the next group, or if it has none, for what lies `wrap` bytes on.
- */
+ * Each line asks for its like in the next group, or if it has none, for what lies `wrap` bytes
+ * on. */
 SW_INLINE void OWN(sort_group)(char *keys, ptrdiff_t key_pitch, const char *items,
                                ptrdiff_t item_pitch, ptrdiff_t lines, ptrdiff_t columns,
                                ptrdiff_t wrap, sw_coding coding) {
@@ -193,8 +193,8 @@ static ptrdiff_t OWN(count_column_nans)(void *counts, const char *keys, ptrdiff_
 }
 
 static const sw_key_loops OWN(loops) = {
-    /* Without a way to separate lanes, a quickselect goes key by key and is several times slower.
-     */
+    /* Without a way to separate lanes, a quickselect goes key by key and is several times
+     * slower. */
     .least_sampled_items = SW_CAN_SEPARATE(WIDTH) ? 16384 : 2048,
     .encode = OWN(encode),
     .decode = OWN(decode),

@@ -21,8 +21,8 @@ enum {
     /* The items of a block stay in the nearest cache while each class in turn goes over them. */
     BLOCK_ITEMS = 512,
     BLOCK_WORDS = BLOCK_ITEMS / SW_BITMAP_WORD,
-    /* A team cuts a row into this many parts for each thread, so that a late thread can do fewer.
-     */
+    /* A team cuts a row into this many parts for each thread, so that a late thread can do
+     * fewer. */
     PARTS_PER_THREAD = 4,
     /* A shorter row is done before a team could share it out. */
     LEAST_SHARED_ITEMS = 1 << 15,
@@ -162,11 +162,7 @@ static sw_status find_limits(row_job *job, sw_selection *row) {
 static void partition_batch(const sw_batch *batch, void *context) {
     partition_call *call = context;
     sw_selection row;
-    row.count = call->length;
-    row.coding = &call->coding;
-    row.team = batch->team;
-    row.scratch = batch->scratch;
-    row.scratch_bytes = call->selection_bytes;
+    sw_selection_init(&row, batch, call->length, &call->coding, call->selection_bytes);
     row_job job;
     job.call = call;
     job.parts = batch->team > 1 ? sw_min(batch->team * PARTS_PER_THREAD, call->most_parts) : 1;

@@ -13,8 +13,8 @@
 enum {
     /* The longest row that is ever sorted side by side with others. */
     LONGEST_COLUMN = 1024,
-    /* A batch of columns repays the planning of its copy, and stays in the second level of cache.
-     */
+    /* A batch of columns repays the planning of its copy, and stays in the second level of
+     * cache. */
     COLUMN_BATCH_BYTES = 128 << 10,
     /* A shorter row is done before a team could share it out. */
     LEAST_SHARED_ITEMS = 1 << 15,
@@ -122,8 +122,8 @@ static void quantiles_of_columns(const sw_column_batch *batch, void *context) {
 }
 
 /* A network's work for each item grows with the row, and soon after the length of the sort's own
- * networks a quickselect does less. Each doubling of the quantiles costs that about as much again.
- */
+ * networks a quickselect does less. Each doubling of the quantiles costs that about as much
+ * again. */
 static bool suits_columns(const quantile_job *job, ptrdiff_t rows) {
     const ptrdiff_t network = sw_words(job->coding.key_width)->network_words;
     const ptrdiff_t longest = network * 3 / 2 * sw_bit_length((uint64_t)job->request->count);
@@ -203,12 +203,7 @@ static void quantiles_of_rows(const sw_batch *batch, void *context) {
     targets plain = targets_at(target_memory, count);
     targets with_nans = targets_at(target_memory + target_bytes(count), count);
     sw_selection row;
-    row.items = batch->data[0];
-    row.count = job->length;
-    row.coding = &job->coding;
-    row.team = batch->team;
-    row.scratch = batch->scratch;
-    row.scratch_bytes = job->selection_bytes;
+    sw_selection_init(&row, batch, job->length, &job->coding, job->selection_bytes);
     neighbours found;
     ptrdiff_t waiting = 0;
     for (ptrdiff_t r = 0; r < batch->rows; r++, row.items += row.count * job->coding.item_width) {

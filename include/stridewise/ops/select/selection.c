@@ -294,6 +294,16 @@ static bool choose_brackets(sw_selection *row, sw_ranks ranks, bool skips_nans) 
     return true;
 }
 
+void sw_selection_init(sw_selection *row, const sw_batch *batch, ptrdiff_t count,
+                       const sw_coding *coding, ptrdiff_t scratch_bytes) {
+    row->items = batch->data[0];
+    row->count = count;
+    row->coding = coding;
+    row->team = batch->team;
+    row->scratch = batch->scratch;
+    row->scratch_bytes = scratch_bytes;
+}
+
 sw_status sw_read_row(sw_selection *row, sw_ranks ranks, bool skips_nans) {
     row->allocated = NULL;
     if (is_short(row->count, row->coding) || !choose_brackets(row, ranks, skips_nans))

@@ -8,9 +8,10 @@
 #include <stdatomic.h>
 
 #include "loops.h"
+#include "stridewise/exec/rows.h"
 
-/* Each bracket costs a pass over the row's keys. With more, a quickselect of them all is quicker.
- */
+/* Each bracket costs a pass over the row's keys. With more, a quickselect of them all is
+ * quicker. */
 enum { SW_MOST_BRACKETS = 12 };
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
 } sw_bracket;
 
 typedef struct {
-    /* Set by the caller. */
+    /* Set by sw_selection_init. The caller moves `items` on to each further row. */
     const char *items;
     ptrdiff_t count;
     const sw_coding *coding;
@@ -41,6 +42,11 @@ typedef struct {
     sw_bracket bracket[SW_MOST_BRACKETS];
     void *allocated;
 } sw_selection;
+
+/* Starts on the first row of a batch, whose scratch begins with `scratch_bytes` for the
+ * selection. */
+void sw_selection_init(sw_selection *row, const sw_batch *batch, ptrdiff_t count,
+                       const sw_coding *coding, ptrdiff_t scratch_bytes);
 
 /* The scratch for a row of `count` items and this many ranks. */
 ptrdiff_t sw_selection_bytes(ptrdiff_t count, ptrdiff_t ranks, const sw_coding *coding);

@@ -2,14 +2,13 @@
 #include <stdatomic.h>
 
 #include "row.h"
+#include "stridewise/ops/index/byte_loops.h"
 #include "stridewise/runtime/memory.h"
 #include "stridewise/runtime/team.h"
 
 enum {
     BYTE_KEYS = 1 << 8,
     SHORT_KEYS = 1 << 16,
-    /* Counting one key twice in a row makes a CPU wait, so neighbours go to different tables. */
-    BYTE_TABLES = 4,
     ENCODED_AT_ONCE = 1024,
     /* A 32-bit count holds this many. */
     MOST_CHUNK_ITEMS = 1 << 30,
@@ -25,29 +24,17 @@ typedef struct {
     atomic_bool lossy;
 } histogram_job;
 
-static void count_bytes(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    const histogram_job *job = argument;
-    const uint8_t *items = (const uint8_t *)job->row->items;
-    /* The tables are padded so that their lines fall in different sets of the cache. */
-    ptrdiff_t counts[BYTE_TABLES][BYTE_KEYS + SW_LINE_BYTES / sizeof(ptrdiff_t)] = {{0}};
-    for (; begin + BYTE_TABLES <= end; begin += BYTE_TABLES) {
-        SW_UNROLL
-        for (int table = 0; table < BYTE_TABLES; table++) counts[table][items[begin + table]]++;
-    }
-    for (; begin < end; begin++) counts[0][items[begin]]++;
-    for (int key = 0; key < BYTE_KEYS; key++) {
-        ptrdiff_t total = 0;
-        for (int table = 0; table < BYTE_TABLES; table++)
-            total += counts[table][(uint8_t)job->item_of_key[key]];
-        if (job->chunks == 1) job->starts[key] = total;
-        else if (total) __atomic_fetch_add(&job->starts[key], total, __ATOMIC_RELAXED);
-    }
-}
-
 static void count_byte_chunks(void *argument, ptrdiff_t first, ptrdiff_t last, int worker) {
     const histogram_job *job = argument;
-    count_bytes(argument, sw_part_start(job->row->count, job->chunks, first),
-                sw_part_start(job->row->count, job->chunks, last), worker);
+    const ptrdiff_t begin = sw_part_start(job->row->count, job->chunks, first);
+    int64_t counts[BYTE_KEYS] = {0};
+    sw_byte_loops()->count(counts, (const uint8_t *)job->row->items + begin,
+                           sw_part_start(job->row->count, job->chunks, last) - begin);
+    for (int key = 0; key < BYTE_KEYS; key++) {
+        const ptrdiff_t count = counts[(uint8_t)job->item_of_key[key]];
+        if (job->chunks == 1) job->starts[key] = count;
+        else if (count) __atomic_fetch_add(&job->starts[key], count, __ATOMIC_RELAXED);
+    }
 }
 
 static void count_short_chunks(void *argument, ptrdiff_t chunk, ptrdiff_t last, int worker) {

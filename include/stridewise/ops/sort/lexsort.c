@@ -4,7 +4,6 @@
 #include "sort.h"
 #include "stridewise/exec/copy.h"
 #include "stridewise/exec/rows.h"
-#include "stridewise/runtime/team.h"
 
 /* A shorter row loses as much by crossing between the caches of two cores as it gains by them. */
 enum { LEAST_SHARED_ITEMS = 8192 };
@@ -45,11 +44,6 @@ static int innermost_other_axis(const sw_array *array, int axis) {
     return a;
 }
 
-static void number_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    int64_t *indices = argument;
-    for (ptrdiff_t i = begin; i < end; i++) indices[i] = i;
-}
-
 static void sort_batch(const sw_batch *batch, void *argument) {
     const lexsort_job *job = argument;
     sw_column *columns = (sw_column *)batch->scratch;
@@ -73,8 +67,7 @@ static void sort_batch(const sw_batch *batch, void *argument) {
         }
         if (r == next_start) next_start += neighbours - (r ? 0 : row % neighbours);
         int64_t *indices = (int64_t *)batch->data[0] + r * job->length;
-        if (batch->team == 1) number_items(indices, 0, job->length, 0);
-        else sw_parallel(batch->team, job->length, number_items, indices);
+        sw_number_items(indices, job->length, batch->team);
         sw_order_indices(indices, job->length, job->wanted, &table, batch->team);
     }
 }

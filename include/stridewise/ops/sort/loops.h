@@ -103,8 +103,8 @@ struct sw_sort_loops {
     bool (*pack_wide)(int64_t *words, const char *items, ptrdiff_t begin, ptrdiff_t end,
                       const sw_order *order, const sw_prefix_map *map);
     /* Subtracts `origin` from words whose indices ascend, and sorts them. If `unpacks`, it may
-     * leave their plain indices instead, and then returns true. `scratch` has SW_BUCKET_ROOM_BYTES.
-     */
+     * leave their plain indices instead, and then returns true. `scratch` has
+     * SW_BUCKET_ROOM_BYTES. */
     bool (*sort_bucket)(int64_t *words, ptrdiff_t count, int64_t origin, int index_bits,
                         bool unpacks, char *scratch);
     /* Turns cells into buckets, by a binary search of so many `steps` from each cell's first. */

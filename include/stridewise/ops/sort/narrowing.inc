@@ -42,8 +42,8 @@ static ptrdiff_t find_descent(const int64_t *words, ptrdiff_t count) {
     return i;
 }
 
-/* Insertion mends the words whose stand-ins tied. It gives up, and returns false, if they are many.
- */
+/* Insertion mends the words whose stand-ins tied. It gives up, and returns false, if they are
+ * many. */
 static bool mend_by_insertion(int64_t *words, ptrdiff_t count) {
     ptrdiff_t moves_left = count / MENDED_DIVISOR;
     for (ptrdiff_t i = 1; (i += find_descent(words + i - 1, count - i + 1)) < count; i++) {

@@ -14,8 +14,8 @@ enum {
     LEAST_CHUNK_BYTES = 32 << 10,
     /* A smaller piece is sorted in about the time that another round takes to start. */
     LEAST_PIECE_BYTES = 48 << 10,
-    /* Pivots that miss the middle leave more pieces than were planned, but seldom this many times.
-     */
+    /* Pivots that miss the middle leave more pieces than were planned, but seldom this many
+     * times. */
     SPARE_PIECES_FACTOR = 4,
     /* Chunks start on cache lines, if the piece does. */
     CHUNK_ALIGNMENT = 32,
@@ -177,8 +177,8 @@ static void sort_pieces(void *argument, ptrdiff_t begin, ptrdiff_t end, int work
             job->loops->sort(p->words, p->piece.count, p->piece.from, p->piece.to);
 }
 
-/* Starts a job on one piece. Returns false if the piece is for one thread, or there is no memory.
- */
+/* Starts a job on one piece. Returns false if the piece is for one thread, or there is no
+ * memory. */
 static bool start_job(sort_job *job, void *words, ptrdiff_t width, sw_piece piece, int team) {
     if (team == 1) return false;
     const int most_parts = team * PIECES_PER_THREAD * SPARE_PIECES_FACTOR;

@@ -1,7 +1,7 @@
 /* Rows that are in order already, or are but for a few items at their ends, as when new rows are
  * appended to a sorted table. The long part is called the run, and the others the strays. The
- * strays are sorted by themselves, a binary search finds their places, and the run fills the gaps.
- */
+ * strays are sorted by themselves, a binary search finds their places, and the run fills the
+ * gaps. */
 #include <stdatomic.h>
 
 #include "refine.h"
@@ -29,8 +29,8 @@ static ptrdiff_t strays_beside(const run_job *job) {
     return job->row->count - (job->end - job->begin);
 }
 
-/* The run is the one through the middle of the row. Each stretch with a break moves an end of it.
- */
+/* The run is the one through the middle of the row. Each stretch with a break moves an end of
+ * it. */
 static void narrow_run(void *argument, ptrdiff_t stretch, ptrdiff_t last, int worker) {
     run_job *job = argument;
     const sw_rows *row = job->row;

@@ -301,8 +301,8 @@ static void order_few(int64_t *words, ptrdiff_t count, const sw_table *table,
 }
 
 /* The groups that a round leaves are refined by recursion, but for one that holds over half of the
- * words, which the next round takes. So the recursion is no deeper than the logarithm of `count`.
- */
+ * words, which the next round takes. So the recursion is no deeper than the logarithm of
+ * `count`. */
 static void order_group(int64_t *words, ptrdiff_t count, ptrdiff_t wanted, progress state,
                         int team) {
     const sw_table *table = state.table;
@@ -345,6 +345,16 @@ typedef struct {
 static void unpack_words(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
     const unpack_job *job = argument;
     sw_words(8)->unpack(job->words + begin, job->words + begin, end - begin, job->index_bits);
+}
+
+static void number_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
+    int64_t *indices = argument;
+    for (ptrdiff_t i = begin; i < end; i++) indices[i] = i;
+}
+
+void sw_number_items(int64_t *indices, ptrdiff_t count, int team) {
+    if (team == 1) number_items(indices, 0, count, 0);
+    else sw_parallel(team, count, number_items, indices);
 }
 
 void sw_order_indices(int64_t *words, ptrdiff_t count, ptrdiff_t wanted, const sw_table *table,

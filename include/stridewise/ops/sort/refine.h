@@ -20,3 +20,6 @@ void sw_refine(int64_t *words, ptrdiff_t count, const sw_table *table, bool exac
  * since they may yet take its place. Returns how many that makes. */
 ptrdiff_t sw_sort_first_words(void *words, ptrdiff_t width, ptrdiff_t count, ptrdiff_t wanted,
                               int index_bits, int team);
+
+/* Writes the indices from 0 to `count` - 1, which is where a sort of all items starts. */
+void sw_number_items(int64_t *indices, ptrdiff_t count, int team);

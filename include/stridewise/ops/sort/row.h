@@ -17,8 +17,8 @@ typedef struct {
 enum {
     /* Short rows go a few networks at a time, so that waiting for memory overlaps with sorting. */
     SW_ITEMS_AT_ONCE = 512,
-    /* On a shorter row, looking for an order that is there already costs over a tenth of the sort.
-     */
+    /* On a shorter row, looking for an order that is there already costs over a tenth of the
+     * sort. */
     SW_LEAST_PRESORTED_ITEMS = 257,
 };
 
@@ -29,8 +29,8 @@ SW_INLINE sw_rows sw_some_rows(const sw_rows *all, ptrdiff_t first, ptrdiff_t mo
     return some;
 }
 
-/* Asks for the items that follow these, and for as many bytes after `written`, unless it is NULL.
- */
+/* Asks for the items that follow these, and for as many bytes after `written`, unless it is
+ * NULL. */
 SW_INLINE void sw_prefetch_next(const sw_rows *rows, const char *written) {
     const ptrdiff_t bytes = rows->rows * rows->count * rows->order->width;
     sw_prefetch_range(rows->items, bytes, bytes);

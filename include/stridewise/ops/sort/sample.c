@@ -68,8 +68,8 @@ static ptrdiff_t widest_gap(const int64_t *sample, ptrdiff_t first, ptrdiff_t la
 }
 
 /* Keys often gather in two clusters. Floats of both signs do, on either side of all the tiny
- * exponents that nobody uses. So the sample is cut at its widest gap, and each side gets a window.
- */
+ * exponents that nobody uses. So the sample is cut at its widest gap, and each side gets a
+ * window. */
 sw_prefix_map sw_fit_prefixes(const int64_t *sample, ptrdiff_t count, int key_bits, int word_bits,
                               int index_bits) {
     const ptrdiff_t first = count / OUTLIER_DIVISOR, last = count - 1 - first;

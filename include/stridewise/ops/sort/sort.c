@@ -1,5 +1,6 @@
 #include "sort.h"
 
+#include "refine.h"
 #include "row.h"
 #include "stridewise/exec/copy.h"
 #include "stridewise/exec/rows.h"
@@ -80,7 +81,7 @@ SW_NOINLINE void keep_order(const sw_array *values, const sw_array *indices, con
     }
     if (!indices) return;
     int64_t numbers[SW_BATCH_ITEMS];
-    for (ptrdiff_t i = 0; i < wanted; i++) numbers[i] = i;
+    sw_number_items(numbers, wanted, 1);
     sw_view_of(&source, numbers, SW_I64);
     for (int a = axis; a < items->rank; a++)
         sw_append_axis(&source, a == axis ? wanted : 1, sizeof *numbers);

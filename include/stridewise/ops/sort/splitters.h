@@ -3,8 +3,8 @@
  * Splitters are drawn from a sorted sample. To find a key's bucket, its leading bits name a cell,
  * and a table gives the first bucket that reaches into that cell. Splitters sit on the edges of
  * cells where they can, so for smooth keys that is all. Where keys crowd into a cell, a few steps
- * of binary search follow. A key that is common gets a bucket of its own, which needs no sorting.
- */
+ * of binary search follow. A key that is common gets a bucket of its own, which needs no
+ * sorting. */
 #pragma once
 
 #include "row.h"
