@@ -17,8 +17,6 @@ enum {
     /* Lanes that lie side by side are shared out in strips of this much of the table at least, so
      * that threads seldom write to the same line. */
     LEAST_STRIP_BYTES = 1024,
-    /* This much of a table is filled at a time, and is still in the cache when it is written. */
-    FILLED_BYTES = 256 << 10,
     /* Each owner gets about this many blocks of the table, which evens out a skew in the
      * indices. */
     BLOCKS_PER_OWNER = 16,
@@ -99,9 +97,7 @@ typedef struct {
     sw_plan plan;
     int lane_axis;
     ptrdiff_t parts, owners;
-    ptrdiff_t parts_at_once; /* how many a thread may take as one */
-    int shift;               /* of the blocks that owners own */
-    bool fills;
+    int shift; /* of the blocks that owners own */
     atomic_bool bad_index;
 } write_job;
 
@@ -126,16 +122,12 @@ static void write_parts(write_job *job, ptrdiff_t begin, ptrdiff_t end, const sw
     const ptrdiff_t first = sw_part_start(lanes->size, job->parts, begin);
     lanes->size = sw_part_start(lanes->size, job->parts, end) - first;
     for (int o = 0; o < SW_WALK_OPERANDS; o++) plan->data[o] += first * lanes->stride[o];
-    if (job->fills) fill_table(job->call, plan);
-
     sw_walk_init(&walk, job->call, job->owners);
     if (!sw_walk_tiles(&walk, 0, walk.tiling.count, owned)) job->bad_index = true;
 }
 
 static void write_own_parts(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
-    write_job *job = argument;
-    for (; begin < end; begin += job->parts_at_once)
-        write_parts(job, begin, sw_min(end, begin + job->parts_at_once), NULL);
+    write_parts(argument, begin, end, NULL);
 }
 
 static void write_shared_parts(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
@@ -189,21 +181,15 @@ sw_status sw_write_by_index(const sw_indexed_call *call) {
     order_for_writing(&order, indexing);
     sw_walk_plan(&job.plan, indexing, &order);
     if (!job.plan.items) return SW_OK;
-    const ptrdiff_t indexed_bytes = sw_items(&indexing->indexed) * indexing->table.width;
-    if (!indexed_bytes) return SW_BAD_INDEX;
+    if (!sw_items(&indexing->indexed)) return SW_BAD_INDEX;
+    if (call->filler) fill_table(call, &job.plan);
 
     const double walking = sw_walk_nanoseconds(&job.plan, indexing);
     const ptrdiff_t pairs = job.plan.items / sw_walk_cell(&job.plan, indexing);
-    const ptrdiff_t filled = call->filler ? sw_items(&indexing->table) * indexed_bytes : 0;
-    const int team = sw_team_for(walking + SW_WALK_NANOSECONDS_PER_BYTE * (double)filled);
+    const int team = sw_team_for(walking);
     cut_lanes(&job, team);
     job.owners = sw_max(1, team / job.parts);
     if (walking - walking / (double)job.owners < OWNING_NANOSECONDS * (double)pairs) job.owners = 1;
-    /* Filling a part just before writing it gains only if most of its lines will be written. */
-    job.fills = filled && job.owners == 1 && job.parts > 1 && pairs >= filled / SW_LINE_BYTES;
-    if (filled && !job.fills) fill_table(call, &job.plan);
-    job.parts_at_once =
-        job.fills ? sw_max(1, FILLED_BYTES / sw_ceil_div(filled, job.parts)) : job.parts;
     if (job.owners == 1) {
         sw_parallel(team, job.parts, write_own_parts, &job);
         return job.bad_index ? SW_BAD_INDEX : SW_OK;

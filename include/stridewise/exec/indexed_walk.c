@@ -25,7 +25,8 @@ enum {
 };
 
 /* Rough costs, which decide only how many threads are worth starting. */
-static const double NANOSECONDS_PER_PAIR = 0.35, SLOWDOWN_IN_FAR_CACHE = 3, SLOWDOWN_IN_MEMORY = 8;
+static const double NANOSECONDS_PER_PAIR = 0.35, NANOSECONDS_PER_BYTE = 0.02;
+static const double SLOWDOWN_IN_FAR_CACHE = 3, SLOWDOWN_IN_MEMORY = 8;
 
 void sw_walk_plan(sw_plan *plan, const sw_indexing *indexing, const sw_array *order) {
     const sw_array *operands[] = {order, &indexing->table, &indexing->items, &indexing->indices};
@@ -57,7 +58,7 @@ double sw_walk_nanoseconds(const sw_plan *plan, const sw_indexing *indexing) {
                                 : SLOWDOWN_IN_FAR_CACHE;
     return slowdown * (double)plan->items *
            (NANOSECONDS_PER_PAIR / (double)sw_walk_cell(plan, indexing) +
-            SW_WALK_NANOSECONDS_PER_BYTE * (double)indexing->items.width);
+            NANOSECONDS_PER_BYTE * (double)indexing->items.width);
 }
 
 /* Whether taking in the next axis would spoil the density of the items or the indices. */

@@ -14,8 +14,6 @@ enum {
     SW_CONVERTED_ITEMS = 2048,
 };
 
-static const double SW_WALK_NANOSECONDS_PER_BYTE = 0.02;
-
 typedef struct {
     _Alignas(SW_LINE_BYTES) ptrdiff_t at[SW_BATCH_PAIRS + SW_SPARE_OFFSETS];
 } sw_offsets;

@@ -18,8 +18,6 @@ enum {
 typedef struct {
     sw_staged staged;
     int largest_input;
-    /* Every operand is one dense row that needs no buffer, so neighbouring tiles can be joined. */
-    bool is_one_row;
     bool prefetches_output;
 } map_job;
 
@@ -34,10 +32,6 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
                           : job->prefetches_output ? &cursor.blocks.out
                                                    : NULL;
     cursor.blocks.ahead_bytes = SW_PREFETCH_BYTES;
-    if (job->is_one_row) {
-        cursor.tile.cols = sw_min(end * tiling->run, tiling->plan.items) - begin * tiling->run;
-        end = begin + 1;
-    }
     for (;; sw_tile_next(&cursor.tile, tiling)) {
         sw_cursor_read(&cursor, staged, 0);
         sw_cursor_write(&cursor, staged, 0);
@@ -106,22 +100,16 @@ void sw_map(const sw_map_call *call) {
     shorten_rows_for_patterns(&staged->tiling);
     const double nanoseconds = sw_staged_prepare(staged, 0, SW_STAGE_IN);
 
-    /* Two loops stay on small tiles, so that the second finds the inputs in cache. */
-    int loops = 0;
     ptrdiff_t most_items = 0;
-    bool is_direct = true;
     for (int o = 0; o < plan->operands; o++) {
         const sw_operand *operand = &call->operand[o];
-        loops += operand->loop != NULL;
-        is_direct &= !operand->array || staged->stage[o].direct;
         if (sw_is_input(operand) && sw_items(operand->array) > most_items) {
             most_items = sw_items(operand->array);
             job.largest_input = o;
         }
     }
-    job.is_one_row = plan->axis[0].size == plan->items && is_direct && loops == 1;
-    job.prefetches_output =
-        call->operand[0].array && !job.is_one_row && plan->items * width > MOST_CACHED_OUTPUT_BYTES;
+    job.prefetches_output = call->operand[0].array && plan->axis[0].size < plan->items &&
+                            plan->items * width > MOST_CACHED_OUTPUT_BYTES;
     sw_parallel(sw_team_for(nanoseconds), staged->tiling.count, map_tiles, &job);
 }
 

@@ -130,7 +130,6 @@ sw_status sw_partition(const sw_partition_call *call, ptrdiff_t *starts) {
         (int)sw_min(call->team, sw_team_for(NANOSECONDS_PER_COUNT * (double)counts));
     sw_parallel(summers, job.pitch / COUNT_ALIGNMENT, sum_down_chunks, &job);
     sum_across_buckets(&job);
-    if (call->counted) call->counted(call->context);
     sw_parallel(call->team, job.chunks, scatter_chunks, &job);
     sw_free(job.counts);
     return SW_OK;

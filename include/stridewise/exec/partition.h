@@ -25,8 +25,6 @@ typedef struct {
     void *context;
     /* With this table, `classify` gives numbers that it turns into buckets. */
     const uint16_t *bucket_of_class;
-    /* If not NULL, this is called between the passes, when the buckets' starts are known. */
-    void (*counted)(void *context);
     /* Moves the same items to the places that sw_claim_places gives them. */
     void (*scatter)(void *context, ptrdiff_t *next, const uint16_t *buckets, ptrdiff_t begin,
                     ptrdiff_t count);

@@ -12,8 +12,6 @@ enum { ITEMS, RANKS };
 enum {
     /* A shorter row loses as much by crossing between the caches of two cores as it gains. */
     LEAST_SHARED_ITEMS = 1 << 15,
-    /* The ranks of such a row stay in the second level of cache while it is sorted. */
-    MOST_CACHED_ITEMS = 1 << 14,
 };
 
 /* Rough costs, which decide only whether threads are worth starting. */
@@ -224,9 +222,6 @@ static void rank_batch(const sw_batch *batch, void *argument) {
         const sw_records row = {sw_dense_column(rows.items, rows.order), rows.count, 1,
                                 batch->team};
         double *ranks = (double *)batch->data[RANKS] + r * rows.count;
-        /* A scatter is slow to bring its target into the cache, and a fill is quick. */
-        if (rows.count <= MOST_CACHED_ITEMS)
-            memset(ranks, 0, (size_t)(rows.rows * rows.count) * sizeof *ranks);
         if (rows.count <= SW_TIES_BLOCK) rank_short_rows(ranks, &rows, order, call);
         else if (!rank_by_table(ranks, &row, call)) rank_by_sort(ranks, &row, order, call);
     }

@@ -22,8 +22,6 @@ typedef struct {
     uint8_t *steps; /* may be NULL */
     sw_column column;
     sw_table table;
-    bool
-        needs_keys; /* false if every item is in a bucket with one key, and so in its final place */
     /* Keys of 32 bits or less fit a word whole, and need none of the three members below. */
     bool keys_fit;
     sw_gap gap;
@@ -91,14 +89,6 @@ static void choose_scales(bucket_job *job) {
     }
 }
 
-static void see_if_keys_are_needed(void *context) {
-    bucket_job *job = context;
-    job->needs_keys = false;
-    for (ptrdiff_t bucket = 0; bucket < job->splitters.buckets; bucket++)
-        job->needs_keys |=
-            sw_bucket_items(&job->splitters, bucket) && !sw_has_one_key(&job->splitters, bucket);
-}
-
 /* With `scales`, the words are made of `keys` on the way. Without, `keys` are the words. */
 SW_INLINE void scatter_some(const bucket_job *job, int64_t *words, ptrdiff_t *next,
                             const uint16_t *buckets, const int64_t *keys, uint64_t prefix_mask,
@@ -129,10 +119,7 @@ static void scatter(void *context, ptrdiff_t *next, const uint16_t *buckets, ptr
                     ptrdiff_t count) {
     bucket_job *job = context;
     _Alignas(SW_LINE_BYTES) int64_t keys[SW_PARTITION_STEP];
-    if (!job->needs_keys) {
-        for (ptrdiff_t i = 0; i < count; i++) keys[i] = begin + i;
-        scatter_all(job, next, buckets, keys, begin, count, false);
-    } else if (job->keys_fit) {
+    if (job->keys_fit) {
         const sw_order *order = &job->column.order;
         sw_prefetch_range(job->column.items + begin * order->width, SW_PREFETCH_BYTES,
                           count * order->width);
@@ -178,7 +165,7 @@ static void finish_bucket(void *context, ptrdiff_t bucket, int team, int worker)
     step_job steps = {job, start, true};
     if (sw_has_one_key(&job->splitters, bucket)) {
         if (job->steps) sw_parallel(team, count, find_steps, &steps);
-        if (job->keys_fit && job->needs_keys) sw_refine(words, count, &job->table, true, team);
+        if (job->keys_fit) sw_refine(words, count, &job->table, true, team);
         return;
     }
     bool exact = true;
@@ -217,8 +204,7 @@ bool sw_argsort_by_buckets(int64_t *indices, uint8_t *steps, const sw_rows *row)
         choose_scales(job);
     }
     const bool has_memory =
-        sw_fill_buckets(&job->splitters,
-                        (sw_partition_call){.counted = see_if_keys_are_needed, .scatter = scatter});
+        sw_fill_buckets(&job->splitters, (sw_partition_call){.scatter = scatter});
     if (has_memory) sw_finish_buckets(&job->splitters, finish_bucket);
     sw_free(job);
     return has_memory;
