@@ -81,7 +81,8 @@ def time_case(options: argparse.Namespace, number: int, budget: float) -> Timing
     try:
         numpy = timed_call("NumPy", operation, case, inputs, out)
         assert numpy
-        numpy[0](*numpy[1][0])
+        for arguments in numpy[1]:
+            numpy[0](*arguments)
     except TypeError:
         return None
     threads, naps = (1 if number % 2 else options.threads), number % ONE_IN_NAPS == 0
