@@ -41,20 +41,26 @@ SW_INLINE LANES OWN(apply)(loop_kind kind, const LANES in[SW_MAX_OPERANDS],
     __builtin_unreachable();
 }
 
+/* The results of the whole vector that starts `skip` bytes after `offset`, within one cache line.
+ */
+SW_INLINE u8v OWN(compute)(const row_walk *walk, ptrdiff_t offset, ptrdiff_t skip, loop_kind kind,
+                           const OWN(divisor) * fixed) {
+    LANES in[SW_MAX_OPERANDS] = {{0}};
+    SW_UNROLL
+    for (int o = SW_X; o <= SW_GRAD; o++)
+        if (kind.reads >> o & 1)
+            in[o] = (LANES)sw_load_as(input_at(walk, o, offset) + skip, kind.stored);
+    return (u8v)OWN(apply)(kind, in, fixed);
+}
+
 /* Computes and stores whole vectors, at most a cache line of them, from `offset` on. */
 SW_INLINE void OWN(store_vectors)(const row_walk *walk, ptrdiff_t offset, ptrdiff_t vectors,
                                   loop_kind kind, const OWN(divisor) * fixed) {
     const ptrdiff_t step = sw_stored_bytes(kind.stored);
     u8v results[2 * LINE_VECTORS];
     SW_UNROLL
-    for (ptrdiff_t v = 0; v < vectors; v++) {
-        LANES in[SW_MAX_OPERANDS] = {{0}};
-        SW_UNROLL
-        for (int o = SW_X; o <= SW_GRAD; o++)
-            if (kind.reads >> o & 1)
-                in[o] = (LANES)sw_load_as(input_at(walk, o, offset) + v * step, kind.stored);
-        results[v] = (u8v)OWN(apply)(kind, in, fixed);
-    }
+    for (ptrdiff_t v = 0; v < vectors; v++)
+        results[v] = OWN(compute)(walk, offset, v * step, kind, fixed);
     if (walk->ahead) sw_prefetch(walk->ahead, walk->ahead_offset + offset);
     SW_UNROLL
     for (ptrdiff_t v = 0; v < vectors; v++)
@@ -127,7 +133,34 @@ SW_INLINE void OWN(row)(const row_walk *walk, loop_kind kind, const OWN(divisor)
         sw_store_part_as(walk->out + end * tail_offset, end_bytes, ends[end], kind.stored);
 }
 
+/* As `row`, for rows of at least a vector that are neither streamed nor prefetched. Deciding on
+ * those, and on which ends are ragged, takes longer than a cheap operation does. */
+SW_INLINE void OWN(plain_rows)(sw_blocks blocks, loop_kind kind) {
+    const ptrdiff_t step = sw_stored_bytes(kind.stored);
+    blocks.stream = false;
+    blocks.ahead = NULL;
+    for (ptrdiff_t r = 0; r < blocks.rows; r++) {
+        u8v copies[SW_MAX_OPERANDS][LINE_VECTORS];
+        const row_walk walk = start_row(&blocks, r, kind, copies);
+        const ptrdiff_t tail_offset = walk.bytes - step;
+        const u8v head = OWN(compute)(&walk, 0, 0, kind, NULL);
+        const u8v tail = OWN(compute)(&walk, tail_offset, 0, kind, NULL);
+        ptrdiff_t offset = walk.head ? walk.head : step;
+        for (; offset + SW_LINE_BYTES - step < tail_offset; offset += SW_LINE_BYTES)
+            OWN(store_vectors)(&walk, offset, SW_LINE_BYTES / step, kind, NULL);
+        SW_UNROLL_BY(1)
+        for (; step < SW_LINE_BYTES && offset < tail_offset; offset += step)
+            OWN(store_vectors)(&walk, offset, 1, kind, NULL);
+        store_at(&walk, 0, head, kind.stored);
+        store_at(&walk, tail_offset, tail, kind.stored);
+    }
+}
+
 SW_INLINE void OWN(loop)(const sw_blocks *blocks, loop_kind kind) {
+    if (costs[kind.operation] <= MOST_PLAIN_COST && has_plain_rows(blocks, kind.stored)) {
+        OWN(plain_rows)(*blocks, kind);
+        return;
+    }
     const bool has_one_divisor = !IS_FLOAT && kind.traits & SW_DIVIDES && blocks->in[SW_Y].repeats;
     for (ptrdiff_t r = 0; r < blocks->rows; r++) {
         u8v copies[SW_MAX_OPERANDS][LINE_VECTORS];

@@ -10,6 +10,10 @@ enum {
     POWER_GROUP = 32,
     /* The ragged ends of streamed rows are asked for this many rows ahead. */
     PREFETCHED_ENDS = 8,
+    /* Beside a dearer operation, the work around a row is too little to matter. */
+    MOST_PLAIN_COST = 2,
+    /* A shorter row loses more by planning its prefetches than it gains by them. */
+    LEAST_PREFETCHED_ROW_BYTES = 1024,
     LINE_VECTORS = SW_LINE_BYTES / SW_VECTOR_BYTES,
 };
 
@@ -37,6 +41,14 @@ typedef struct {
     const char *ahead;                     /* what to prefetch, or NULL */
     ptrdiff_t ahead_offset;
 } row_walk;
+
+SW_INLINE bool has_plain_rows(const sw_blocks *blocks, sw_type stored) {
+    const ptrdiff_t bytes = blocks->cols * sw_width(stored);
+    const bool streams =
+        blocks->stream && sw_rows_stream(blocks->out.data, blocks->out.pitch, bytes);
+    const bool prefetches = blocks->ahead && bytes >= LEAST_PREFETCHED_ROW_BYTES;
+    return bytes >= sw_stored_bytes(stored) && !streams && !prefetches;
+}
 
 /* Only whole cache lines are streamed, and none that the store of a ragged end touches. */
 SW_INLINE void plan_streaming(row_walk *walk, ptrdiff_t pitch) {

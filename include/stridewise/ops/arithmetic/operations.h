@@ -43,13 +43,22 @@ SW_INLINE LANES OWN(share)(LANES own, LANES other, LANES g) {
     return SW_SELECT(own > other, g, SW_KEEP(own == other, g / 2));
 }
 
+/* NaN wins. Integers are compared lane by lane, which compilers turn into one instruction. */
+SW_INLINE LANES OWN(extreme)(LANES x, LANES y, bool largest) {
+    if (IS_FLOAT || BITS == 64) return SW_SELECT((largest ? x > y : x < y) | (x != x), x, y);
+    LANES best;
+    for (int i = 0; i < SW_LANES(x); i++)
+        best[i] = largest ? (x[i] > y[i] ? x[i] : y[i]) : (x[i] < y[i] ? x[i] : y[i]);
+    return best;
+}
+
 OPERATION(maximum) {
-    if (part == SW_VALUE) return SW_SELECT((x > y) | (x != x), x, y);
+    if (part == SW_VALUE) return OWN(extreme)(x, y, true);
     return part == SW_DX ? OWN(share)(x, y, g) : OWN(share)(y, x, g);
 }
 
 OPERATION(minimum) {
-    if (part == SW_VALUE) return SW_SELECT((x < y) | (x != x), x, y);
+    if (part == SW_VALUE) return OWN(extreme)(x, y, false);
     return part == SW_DX ? OWN(share)(y, x, g) : OWN(share)(x, y, g);
 }
 
