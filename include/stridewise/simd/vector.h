@@ -92,13 +92,20 @@ SW_INLINE u8v sw_load_part(const void *src, ptrdiff_t bytes, u8v padding) {
 #else
     if (bytes == SW_VECTOR_BYTES) return sw_load(src);
 #if SW_AVX2
-    if (bytes % 4 == 0) {
-        i32v wanted = (i32v){0, 4, 8, 12, 16, 20, 24, 28} < (int32_t)bytes;
-        return (u8v)_mm256_maskload_epi32(src, (__m256i)wanted) | SW_KEEP(~wanted, padding);
-    }
-#endif
+    /* Only whole words can be masked. The bytes after them are put together in a register, since a
+     * vector that is loaded just after its parts were stored has to wait for them. */
+    const i32v starts = {0, 4, 8, 12, 16, 20, 24, 28};
+    const int32_t whole = (int32_t)bytes & -4, rest = (int32_t)bytes & 3;
+    const i32v wanted = starts < whole;
+    const u8v words = (u8v)_mm256_maskload_epi32(src, (__m256i)wanted) | SW_KEEP(~wanted, padding);
+    if (!rest) return words;
+    const uint8_t *last = (const uint8_t *)src + whole;
+    const int32_t word = last[0] | last[rest / 2] << 8 | last[rest - 1] << 16;
+    return SW_SELECT((starts == whole) & ((1 << 8 * rest) - 1), (u8v)((i32v){0} + word), words);
+#else
     sw_copy_few(&padding, src, bytes);
     return padding;
+#endif
 #endif
 }
 
