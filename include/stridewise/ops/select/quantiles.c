@@ -288,6 +288,11 @@ sw_quantile_outcome sw_quantiles(const sw_array *results, const sw_array *items,
                         .coding = sw_coding_of(items->type, false),
                         .length = sw_items(items) / rows,
                         .result_width = results->width};
+    /* Every quantile of one integer is that integer. Floats have rules for NaN and -0.0. */
+    if (job.length == 1 && !sw_is_float(items->type) && items->type != SW_TIME) {
+        sw_copy(results, &from);
+        return (sw_quantile_outcome){SW_OK, false};
+    }
     sw_status status;
     if (suits_columns(&job, rows)) status = by_columns(&job, results, &from, row_axes, rows);
     else if (row_axes == 1) status = by_rows(&job, results, &from);
