@@ -45,7 +45,8 @@ SW_INLINE u8v OWN(tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count, u8v f
 /* Sets `best` to the largest item in each column of a strip. */
 SW_INLINE void OWN(largest_in_strip)(u8v *best, const sw_matrix *items, u8v flip, u8v *words,
                                      ptrdiff_t col, int vectors, ptrdiff_t count) {
-    const ptrdiff_t pitch = items->pitch, ahead = strip_prefetch_distance(items);
+    const ptrdiff_t pitch = items->pitch;
+    prefetcher next = strip_prefetcher(items, ITEM_BYTES, col, vectors * count);
     const char *src = items->data + col * ITEM_BYTES;
     SW_UNROLL
     for (int v = 0; v < vectors; v++)
@@ -56,12 +57,11 @@ SW_INLINE void OWN(largest_in_strip)(u8v *best, const sw_matrix *items, u8v flip
         for (int v = 0; v < vectors; v++)
             best[v] =
                 OWN(larger)(OWN(tree)(src + v * VECTOR_STEP, pitch, count, flip, words), best[v]);
-        SW_UNROLL
-        for (int r = 0; r < TREE_VECTORS; r++) sw_prefetch(src, r * pitch + ahead);
+        prefetch_rows(&next, TREE_VECTORS);
     }
     SW_UNROLL_BY(1)
     for (; left; left--, src += pitch) {
-        sw_prefetch(src, ahead);
+        prefetch_rows(&next, 1);
         SW_UNROLL
         for (int v = 0; v < vectors; v++)
             best[v] = OWN(larger)(OWN(load)(src + v * VECTOR_STEP, count, (u8v){0}, flip, words),

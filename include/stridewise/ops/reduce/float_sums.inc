@@ -13,14 +13,11 @@ SW_INLINE LANES OWN(load)(const char *src, ptrdiff_t count) {
     return (LANES)sw_load_items(src, count, TYPE, (u8v){0});
 }
 
-/* Adds eight rows in pairs. It prefetches `ahead` of each, unless that is a constant 0. */
-SW_INLINE LANES OWN(tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count, ptrdiff_t ahead) {
+/* Adds eight rows in pairs. */
+SW_INLINE LANES OWN(tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count) {
     LANES v[TREE_ROWS];
     SW_UNROLL
-    for (int i = 0; i < TREE_ROWS; i++) {
-        v[i] = OWN(load)(src + i * pitch, count);
-        if (!__builtin_constant_p(ahead) || ahead) sw_prefetch(src, i * pitch + ahead);
-    }
+    for (int i = 0; i < TREE_ROWS; i++) v[i] = OWN(load)(src + i * pitch, count);
     return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
 }
 
@@ -51,7 +48,7 @@ SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdi
         error[v] = (LANES)sw_load_items(errors + v * bytes, count, SW_JOIN(SW, SUMS), (u8v){0});
     }
     const ptrdiff_t step = VECTOR_STEP, pitch = items->pitch;
-    const ptrdiff_t ahead = strip_prefetch_distance(items);
+    prefetcher next = strip_prefetcher(items, ITEM_BYTES, col, vectors * count);
     const char *src = items->data + col * ITEM_BYTES;
     ptrdiff_t rows = items->rows;
     while (rows >= TREE_ROWS) {
@@ -59,8 +56,8 @@ SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdi
         int room = COMPENSATED_TREES;
         do {
             SW_UNROLL
-            for (int v = 0; v < vectors; v++)
-                trees[v] += OWN(tree)(src + v * step, pitch, count, v ? 0 : ahead);
+            for (int v = 0; v < vectors; v++) trees[v] += OWN(tree)(src + v * step, pitch, count);
+            prefetch_rows(&next, TREE_ROWS);
             src += TREE_ROWS * pitch;
             rows -= TREE_ROWS;
         } while (rows >= TREE_ROWS && --room);
@@ -72,7 +69,7 @@ SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdi
         for (; rows; rows--, src += pitch) {
             SW_UNROLL
             for (int v = 0; v < vectors; v++) rest[v] += OWN(load)(src + v * step, count);
-            sw_prefetch(src, ahead);
+            prefetch_rows(&next, 1);
         }
         SW_UNROLL
         for (int v = 0; v < vectors; v++) OWN(add)(&sum[v], &error[v], rest[v]);
@@ -87,13 +84,14 @@ SW_INLINE void OWN(strip)(const sw_states *states, const sw_matrix *items, ptrdi
 /* A whole sum of too few rows for a tree, as over the colours of pixels, needs no compensation. */
 SW_INLINE void OWN(shallow_strip)(char *sums, const sw_matrix *items, ptrdiff_t col, int vectors,
                                   ptrdiff_t count) {
-    const ptrdiff_t bytes = count * (ptrdiff_t)sizeof(LANE), ahead = strip_prefetch_distance(items);
+    const ptrdiff_t bytes = count * (ptrdiff_t)sizeof(LANE);
+    prefetcher next = strip_prefetcher(items, ITEM_BYTES, col, vectors * count);
     const char *src = items->data + col * ITEM_BYTES;
     LANES sum[STRIP_VECTORS] = {{0}};
     for (ptrdiff_t r = 0; r < TREE_ROWS - 1 && r < items->rows; r++, src += items->pitch) {
         SW_UNROLL
         for (int v = 0; v < vectors; v++) sum[v] += OWN(load)(src + v * VECTOR_STEP, count);
-        sw_prefetch(src, ahead);
+        prefetch_rows(&next, 1);
     }
     SW_UNROLL
     for (int v = 0; v < vectors; v++)
@@ -137,7 +135,8 @@ SW_INLINE u8v OWN(row)(const char *src, ptrdiff_t left) {
         for (int t = 0; t < TREE_ROWS && left >= TREE_ROWS * SPAN; t++) {
             SW_UNROLL
             for (int v = 0; v < LINE_VECTORS; v++)
-                trees[v] += OWN(tree)(src + v * step, pitch, LANE_COUNT, v ? 0 : SW_PREFETCH_BYTES);
+                trees[v] += OWN(tree)(src + v * step, pitch, LANE_COUNT);
+            sw_prefetch_range(src, SW_PREFETCH_BYTES, TREE_ROWS * pitch);
             src += TREE_ROWS * pitch;
             left -= TREE_ROWS * SPAN;
         }

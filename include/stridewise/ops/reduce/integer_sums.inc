@@ -19,12 +19,12 @@ SW_INLINE LANES OWN(load)(const char *src, ptrdiff_t count) {
 
 /* Adds up to MOST_ROWS rows of a strip to `sum`. */
 SW_INLINE void OWN(add_rows)(LANES *sum, const char *src, ptrdiff_t pitch, ptrdiff_t rows,
-                             ptrdiff_t ahead, int vectors, ptrdiff_t count) {
+                             prefetcher next, int vectors, ptrdiff_t count) {
     SW_UNROLL_BY(2)
     for (ptrdiff_t r = 0; r < rows; r++, src += pitch) {
         SW_UNROLL
         for (int v = 0; v < vectors; v++) sum[v] += OWN(load)(src + v * VECTOR_STEP, count);
-        sw_prefetch(src, ahead);
+        prefetch_rows(&next, 1);
     }
 }
 
@@ -44,7 +44,7 @@ SW_INLINE void OWN(strip)(char *sums, bool adds, const sw_matrix *items, ptrdiff
                           ptrdiff_t count) {
     LANES sum[STRIP_VECTORS] = {{0}};
     OWN(add_rows)(sum, items->data + col * ITEM_BYTES, items->pitch, items->rows,
-                  strip_prefetch_distance(items), vectors, count);
+                  strip_prefetcher(items, ITEM_BYTES, col, vectors * count), vectors, count);
     SW_UNROLL
     for (int v = 0; v < vectors; v++)
         OWN(spill)(sums + (col + v * LANE_COUNT) * 8, sum[v], count, adds);
@@ -74,7 +74,8 @@ SW_INLINE void OWN(store_row_sum)(char *sum_at, const char *src, ptrdiff_t left)
     for (bool is_end = false; !is_end;) {
         const ptrdiff_t lines = sw_min(left / SPAN, MOST_ROWS / STRIP_VECTORS - 1);
         LANES sum[STRIP_VECTORS] = {{0}};
-        OWN(add_rows)(sum, src, SW_LINE_BYTES, lines, SW_PREFETCH_BYTES, STRIP_VECTORS, LANE_COUNT);
+        const prefetcher next = {src, SW_PREFETCH_BYTES, SW_LINE_BYTES};
+        OWN(add_rows)(sum, src, SW_LINE_BYTES, lines, next, STRIP_VECTORS, LANE_COUNT);
         src += lines * SW_LINE_BYTES;
         left -= lines * SPAN;
         is_end = left < SPAN;

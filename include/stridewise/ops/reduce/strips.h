@@ -8,6 +8,9 @@
 enum {
     /* Each of several long rows is prefetched this far along. */
     ROW_PREFETCH_BYTES = 512,
+    /* A tile with rows up to this long is prefetched in the order of memory. With rows twice as
+     * long, that was slower than following the strips. */
+    MOST_SEQUENTIAL_ROW_BYTES = 2048,
     /* A row of fewer vectors of 64 bytes counts as short. */
     SHORT_ROW_LINES = 8,
     /* The lanes of 64 bits in a vector. */
@@ -35,12 +38,32 @@ _Static_assert(SW_BOOL == 0 && SW_U8 == 2 && SW_U16 == 4 && SW_U32 == 6,
 #define STRIP_VECTORS (SW_LINE_BYTES / VECTOR_STEP)
 #define CAN_MASK (ITEM_BYTES >= SW_LEAST_MASKED_BYTES)
 
-/* How far beyond an item to prefetch. No hardware prefetcher follows a walk in strips over short
- * rows, so there the same place in the next tile is asked for, or further on if tiles are small. */
-SW_INLINE ptrdiff_t strip_prefetch_distance(const sw_matrix *items) {
-    if (sw_abs(items->pitch) > SW_PREFETCH_BYTES) return ROW_PREFETCH_BYTES;
-    const ptrdiff_t tile_bytes = items->rows * items->pitch;
-    return tile_bytes < 0 ? tile_bytes : sw_max(tile_bytes, SW_PREFETCH_BYTES);
+/* The address that a strip prefetches at its next row, and how far that moves on with each row. */
+typedef struct {
+    const char *base;
+    ptrdiff_t offset, step;
+} prefetcher;
+
+/* Plans the prefetches of the strip of `cols` columns that starts at `col`. No hardware prefetcher
+ * follows a walk in strips over short rows, so there the next tile is asked for, or one further on
+ * if tiles are small. If that tile has no gaps, each strip asks for one stretch of it, because
+ * memory delivers neighbouring lines faster than scattered ones. */
+SW_INLINE prefetcher strip_prefetcher(const sw_matrix *items, ptrdiff_t item_bytes, ptrdiff_t col,
+                                      ptrdiff_t cols) {
+    const ptrdiff_t pitch = items->pitch, tile_bytes = items->rows * pitch;
+    const ptrdiff_t offset = col * item_bytes;
+    if (sw_abs(pitch) > SW_PREFETCH_BYTES)
+        return (prefetcher){items->data, ROW_PREFETCH_BYTES + offset, pitch};
+    const ptrdiff_t ahead = tile_bytes < 0 ? tile_bytes : sw_max(tile_bytes, SW_PREFETCH_BYTES);
+    if (pitch == items->cols * item_bytes && pitch <= MOST_SEQUENTIAL_ROW_BYTES)
+        return (prefetcher){items->data, ahead + offset * items->rows, cols * item_bytes};
+    return (prefetcher){items->data, ahead + offset, pitch};
+}
+
+SW_INLINE void prefetch_rows(prefetcher *next, int rows) {
+    SW_UNROLL
+    for (int r = 0; r < rows; r++, next->offset += next->step)
+        sw_prefetch(next->base, next->offset);
 }
 
 /* One field of some states, as items that a loop over `width` bytes can go down. */

@@ -26,15 +26,11 @@ SW_INLINE MOMENTS OWN(moments_of)(const char *src, ptrdiff_t count, LANES pivot)
     return (MOMENTS){deviation, deviation * deviation};
 }
 
-/* Eight rows, added in pairs. It prefetches `ahead` of each, unless that is a constant 0. */
-SW_INLINE MOMENTS OWN(moment_tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count, LANES pivot,
-                                   ptrdiff_t ahead) {
+/* Eight rows, added in pairs. */
+SW_INLINE MOMENTS OWN(moment_tree)(const char *src, ptrdiff_t pitch, ptrdiff_t count, LANES pivot) {
     MOMENTS m[TREE_ROWS];
     SW_UNROLL
-    for (int i = 0; i < TREE_ROWS; i++) {
-        m[i] = OWN(moments_of)(src + i * pitch, count, pivot);
-        if (!__builtin_constant_p(ahead) || ahead) sw_prefetch(src, i * pitch + ahead);
-    }
+    for (int i = 0; i < TREE_ROWS; i++) m[i] = OWN(moments_of)(src + i * pitch, count, pivot);
     return OWN(plus)(OWN(plus)(OWN(plus)(m[0], m[1]), OWN(plus)(m[2], m[3])),
                      OWN(plus)(OWN(plus)(m[4], m[5]), OWN(plus)(m[6], m[7])));
 }
@@ -84,7 +80,7 @@ SW_INLINE void OWN(move_pivot)(OWN(state) * state, LANE depth, LANES distance) {
 
 /* `share` is 1 over the number of items whose mean the pivot moves to. */
 SW_INLINE void OWN(variance_vector)(const sw_states *states, const sw_matrix *items, LANE share,
-                                    ptrdiff_t col, ptrdiff_t count, ptrdiff_t ahead) {
+                                    ptrdiff_t col, ptrdiff_t count) {
     const char *src = items->data + col * ITEM_BYTES;
     const ptrdiff_t pitch = items->pitch;
     ptrdiff_t rows = items->rows;
@@ -96,8 +92,11 @@ SW_INLINE void OWN(variance_vector)(const sw_states *states, const sw_matrix *it
         deviations += OWN(load)(src + r * pitch, count) - state.pivot;
     OWN(move_pivot)(&state, (LANE)states->depth, deviations * share);
 
-    for (; rows >= TREE_ROWS; rows -= TREE_ROWS, src += TREE_ROWS * pitch)
-        OWN(add_moments)(&state, OWN(moment_tree)(src, pitch, count, state.pivot, ahead));
+    prefetcher next = strip_prefetcher(items, ITEM_BYTES, col, count);
+    for (; rows >= TREE_ROWS; rows -= TREE_ROWS, src += TREE_ROWS * pitch) {
+        OWN(add_moments)(&state, OWN(moment_tree)(src, pitch, count, state.pivot));
+        prefetch_rows(&next, TREE_ROWS);
+    }
     MOMENTS rest = {{0}, {0}};
     SW_UNROLL_BY(1)
     for (ptrdiff_t r = 0; r < rows; r++)
@@ -109,12 +108,12 @@ SW_INLINE void OWN(variance_vector)(const sw_states *states, const sw_matrix *it
 static void OWN(variance_columns)(const sw_states *states, const sw_matrix *items) {
     const sw_states own_states = *states;
     const sw_matrix own = *items;
-    const ptrdiff_t depth = states->depth, ahead = strip_prefetch_distance(items);
+    const ptrdiff_t depth = states->depth;
     const LANE share = 1 / (LANE)(depth < own.rows ? depth + own.rows : depth);
     ptrdiff_t col = 0;
     for (; col + LANE_COUNT <= own.cols; col += LANE_COUNT)
-        OWN(variance_vector)(&own_states, &own, share, col, LANE_COUNT, ahead);
-    if (col < own.cols) OWN(variance_vector)(&own_states, &own, share, col, own.cols - col, ahead);
+        OWN(variance_vector)(&own_states, &own, share, col, LANE_COUNT);
+    if (col < own.cols) OWN(variance_vector)(&own_states, &own, share, col, own.cols - col);
 }
 
 /* Up to a line's worth of lanes at the start or the end of a row. Lanes beyond `count` add
@@ -161,9 +160,9 @@ SW_INLINE MOMENTS OWN(row_moments)(const char *src, ptrdiff_t left, LANES pivot)
     for (; left; left -= TREE_ROWS * SPAN, src += TREE_ROWS * pitch) {
         SW_UNROLL
         for (int v = 0; v < LINE_VECTORS; v++)
-            total[v] =
-                OWN(plus)(total[v], OWN(moment_tree)(src + v * VECTOR_STEP, pitch, LANE_COUNT,
-                                                     pivot, v ? 0 : SW_PREFETCH_BYTES));
+            total[v] = OWN(plus)(total[v],
+                                 OWN(moment_tree)(src + v * VECTOR_STEP, pitch, LANE_COUNT, pivot));
+        sw_prefetch_range(src, SW_PREFETCH_BYTES, TREE_ROWS * pitch);
     }
     return OWN(add_moment_lanes)(total);
 }
