@@ -202,24 +202,25 @@ static void bisect(search_job *job, int64_t *places, int64_t *ends, const sw_str
 
 static void search_needles(void *argument, ptrdiff_t first, ptrdiff_t end, int worker) {
     search_job *job = argument;
-    /* One comparison with the needle before may save a whole binary search, if that is a long
-     * one. */
-    const bool looks_back = !job->tree && job->length >= LEAST_LONG_HAYSTACK;
+    /* One comparison with the needle before may save a whole search, if that is a long one. */
+    const bool looks_back = job->length >= LEAST_LONG_HAYSTACK;
     for (; first < end; first += SW_BLOCK_NEEDLES) {
-        const ptrdiff_t count = sw_min(SW_BLOCK_NEEDLES, end - first);
-        sw_string needles[SW_BLOCK_NEEDLES];
-        int64_t *places = job->places + first, ends[SW_BLOCK_NEEDLES];
-        bool repeats[SW_BLOCK_NEEDLES];
-        for (ptrdiff_t i = 0; i < count; i++) {
-            needles[i] = string_at(job->call->needles, first + i);
-            repeats[i] = i && looks_back && !compare(needles[i], needles[i - 1], 0, job->kind);
-            places[i] = 0;
-            ends[i] = repeats[i] ? 0 : job->length;
+        const ptrdiff_t given = sw_min(SW_BLOCK_NEEDLES, end - first);
+        sw_string needles[SW_BLOCK_NEEDLES], previous = {NULL, 0};
+        int64_t places[SW_BLOCK_NEEDLES], ends[SW_BLOCK_NEEDLES], search_of[SW_BLOCK_NEEDLES];
+        ptrdiff_t count = 0;
+        for (ptrdiff_t i = 0; i < given; i++) {
+            const sw_string needle = needles[count] = string_at(job->call->needles, first + i);
+            places[count] = 0;
+            ends[count] = job->length;
+            count += !i || !looks_back || compare(needle, previous, 0, job->kind);
+            search_of[i] = count - 1;
+            previous = needle;
         }
         if (job->tree) narrow(job, places, ends, needles, count);
         if (job->shared.size) settle_outsiders(job, places, ends, needles, count);
         bisect(job, places, ends, needles, count);
-        for (ptrdiff_t i = 1; i < count; i++) places[i] = places[i - repeats[i]];
+        for (ptrdiff_t i = 0; i < given; i++) job->places[first + i] = places[search_of[i]];
     }
 }
 
