@@ -19,6 +19,7 @@ typedef struct {
     sw_staged staged;
     int largest_input;
     bool prefetches_output;
+    bool joins_tiles; /* the call is one row, and no operand needs a buffer */
 } map_job;
 
 static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker) {
@@ -32,6 +33,11 @@ static void map_tiles(void *argument, ptrdiff_t begin, ptrdiff_t end, int worker
                           : job->prefetches_output ? &cursor.blocks.out
                                                    : NULL;
     cursor.blocks.ahead_bytes = SW_PREFETCH_BYTES;
+    /* Starting and ending a row take up to a tenth of the time of a cheap loop over a tile. */
+    if (job->joins_tiles) {
+        cursor.tile.cols = sw_min(end * tiling->run, tiling->plan.items) - begin * tiling->run;
+        end = begin + 1;
+    }
     for (;; sw_tile_next(&cursor.tile, tiling)) {
         sw_cursor_read(&cursor, staged, 0);
         sw_cursor_write(&cursor, staged, 0);
@@ -101,8 +107,10 @@ void sw_map(const sw_map_call *call) {
     const double nanoseconds = sw_staged_prepare(staged, 0, SW_STAGE_IN);
 
     ptrdiff_t most_items = 0;
+    job.joins_tiles = plan->axis[0].size == plan->items;
     for (int o = 0; o < plan->operands; o++) {
         const sw_operand *operand = &call->operand[o];
+        if (operand->array && !staged->stage[o].direct) job.joins_tiles = false;
         if (sw_is_input(operand) && sw_items(operand->array) > most_items) {
             most_items = sw_items(operand->array);
             job.largest_input = o;

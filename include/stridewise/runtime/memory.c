@@ -8,7 +8,12 @@
 
 enum {
     MOST_KEPT_BLOCKS = 64,
+    PAGE_BYTES = 4096,
     HUGE_PAGE_BYTES = 2 << 20,
+    /* malloc starts arrays of this size 16 bytes into a page. If a result started one line into a
+     * page, the CPU would mistake each load from them for a read of what was just stored, since it
+     * compares only the place within the page. Arithmetic then takes a third longer. */
+    LEAST_PAGE_ALIGNED_BYTES = 128 << 10,
     /* Where NumPy too starts to ask for huge pages. */
     LEAST_HUGE_BYTES = 4 << 20,
     /* A kept block serves requests that it exceeds by up to a quarter. */
@@ -89,7 +94,9 @@ static void *reuse(size_t bytes) {
 
 static void *allocate_fresh(size_t bytes) {
     bool huge = huge_pages_wanted && bytes >= LEAST_HUGE_BYTES;
-    size_t alignment = huge ? HUGE_PAGE_BYTES : SW_LINE_BYTES;
+    size_t alignment = huge                                ? HUGE_PAGE_BYTES
+                       : bytes >= LEAST_PAGE_ALIGNED_BYTES ? PAGE_BYTES
+                                                           : SW_LINE_BYTES;
     if (bytes > PTRDIFF_MAX - 2 * alignment) return NULL;
     char *allocation = malloc(bytes + alignment + sizeof(header));
     if (!allocation) return NULL;
