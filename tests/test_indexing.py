@@ -192,6 +192,13 @@ def test_other_columns_of_a_table_are_left_alone():
     assert table.tolist() == [(1, 7, 1), (1, 7, 1), (7, 7, 7)]
 
 
+@pytest.mark.parametrize("count", [1, 250, 251, 3000])
+def test_rows_of_a_fortran_array_with_and_without_a_copy(count):
+    table = np.arange(1000 * 7.0).reshape(7, 1000).T
+    rows = np.random.default_rng(count).integers(-1000, 1000, count)
+    assert_same(sw.take(table, rows, axis=0), table.take(rows, axis=0))
+
+
 @pytest.mark.parametrize("dtype", ["i8", ">f8", "c16", object])
 @pytest.mark.parametrize("axis", [None, 0, 1])
 def test_a_few_items_of_a_view_do_not_copy_it(axis, dtype):

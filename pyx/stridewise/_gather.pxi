@@ -6,8 +6,10 @@ cdef extern from "numpy/arrayobject.h":
     int PyArray_ClipmodeConverter(object name, cnp.NPY_CLIPMODE *mode) except 0
 
 cdef enum:
-    # The largest view that `take` copies along an axis, which bounds its scratch.
+    # The largest view that `take` copies along an axis, unless its slices lie crosswise.
     MOST_COPIED_BYTES = 4 << 20
+    # Gathering an item that misses the cache takes as long as copying this many.
+    COPIES_PER_MISS = 4
 
 cdef object RAISE = "raise"
 
@@ -55,14 +57,20 @@ cdef inline cnp.ndarray ready_to_take(cnp.ndarray array, int axis, cnp.ndarray i
     if cnp.PyArray_IS_C_CONTIGUOUS(array) or array.ndim < 2 or not is_plain_data(array.descr):
         return array
     cdef Py_ssize_t size = cnp.PyArray_NBYTES(array), count = cnp.PyArray_SIZE(indices)
-    # Scattered items are several times quicker to copy than to gather one by one.
-    cdef bint has_dense_cells = array.strides[array.ndim - 1] == array.descr.itemsize
-    cdef Py_ssize_t reuse = LEAST_REUSE if has_dense_cells or axis == array.ndim - 1 else 1
-    cdef bint repays = (
-        size // sizeof(int64_t) <= count if axis == SW_ALL_AXES
-        else size <= MOST_COPIED_BYTES and count // reuse >= array.shape[axis]
-    )
-    return dense_copy(array, array.descr) if repays else array
+    if axis == SW_ALL_AXES:
+        return dense_copy(array, array.descr) if size // sizeof(int64_t) <= count else array
+    cdef Py_ssize_t length = array.shape[axis], step = array.strides[array.ndim - 1], least_count
+    if 0 < abs(array.strides[axis]) < abs(step):
+        # The slices lie crosswise, as the rows of a Fortran array do: each item has its own line.
+        least_count = length // COPIES_PER_MISS + 1
+    elif size > MOST_COPIED_BYTES:
+        return array
+    elif step == array.descr.itemsize or axis == array.ndim - 1:
+        least_count = length * LEAST_REUSE
+    else:
+        # Scattered items are several times quicker to copy than to gather one by one.
+        least_count = length
+    return dense_copy(array, array.descr) if count >= least_count else array
 
 
 cdef inline cnp.ndarray with_real_items(cnp.ndarray x):
