@@ -9,8 +9,13 @@
 
 enum { ITEMS, VALUES, INDICES };
 
-/* A shorter row loses as much by crossing between the caches of two cores as it gains by them. */
-enum { LEAST_SHARED_ITEMS = 1 << 15 };
+enum {
+    /* A shorter row loses as much by crossing between the caches of two cores as it gains by them.
+     */
+    LEAST_SHARED_ITEMS = 1 << 15,
+    /* Fewer items of a row are copied sooner than a gather could be set up. */
+    LEAST_GATHERED_ITEMS = 32,
+};
 
 /* Rough costs, which decide only whether threads are worth starting. */
 static const double NANOSECONDS_PER_ITEM_AND_LEVEL = 0.15, FILTER_NANOSECONDS_PER_BYTE = 0.02;
@@ -35,8 +40,21 @@ static void take_items(void *argument, ptrdiff_t begin, ptrdiff_t end, int worke
                     job->indices + begin, end - begin);
 }
 
+SW_INLINE void take_few_values(char *values, sw_rows rows, const int64_t *indices, ptrdiff_t wanted,
+                               ptrdiff_t index_pitch, ptrdiff_t width) {
+    const char *items = rows.items;
+    for (ptrdiff_t r = 0; r < rows.rows; r++, items += rows.count * width, indices += index_pitch)
+        for (ptrdiff_t i = 0; i < wanted; i++, values += width)
+            sw_copy_item(values, items + indices[i] * width, width);
+}
+
 static void take_values(char *values, const sw_rows *rows, const int64_t *indices,
                         const sort_context *context) {
+    if (context->wanted < LEAST_GATHERED_ITEMS) {
+        SW_WITH_WIDTH(rows->order->width, take_few_values, values, *rows, indices, context->wanted,
+                      context->index_pitch);
+        return;
+    }
     for (ptrdiff_t r = 0; r < rows->rows; r++) {
         const sw_rows row = sw_some_rows(rows, r, 1);
         take_job job = {values + r * context->wanted * rows->order->width, &row,
