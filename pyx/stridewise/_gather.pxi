@@ -6,7 +6,7 @@ cdef extern from "numpy/arrayobject.h":
     int PyArray_ClipmodeConverter(object name, cnp.NPY_CLIPMODE *mode) except 0
 
 cdef enum:
-    # The largest view that `take` copies along an axis, unless its slices lie crosswise.
+    # The largest view that `take` copies along an axis, unless the view lies crosswise.
     MOST_COPIED_BYTES = 4 << 20
     # Gathering an item that misses the cache takes as long as copying this many.
     COPIES_PER_MISS = 4
@@ -51,6 +51,15 @@ cdef cnp.ndarray gather_along(cnp.ndarray result, cnp.ndarray x, cnp.ndarray ind
     return result
 
 
+cdef inline bint is_crosswise(cnp.ndarray array) noexcept:
+    """Whether the items lie closer along some axis than along the last, as in Fortran order."""
+    cdef int last = array.ndim - 1, a
+    for a in range(last):
+        if array.shape[a] > 1 and 0 < abs(array.strides[a]) < abs(array.strides[last]):
+            return True
+    return False
+
+
 cdef inline cnp.ndarray ready_to_take(cnp.ndarray array, int axis, cnp.ndarray indices):
     """A view is slower to take from: its slices are not dense, and finding an item in it once it is
     flattened takes divisions. So enough indices repay a dense copy."""
@@ -60,8 +69,8 @@ cdef inline cnp.ndarray ready_to_take(cnp.ndarray array, int axis, cnp.ndarray i
     if axis == SW_ALL_AXES:
         return dense_copy(array, array.descr) if size // sizeof(int64_t) <= count else array
     cdef Py_ssize_t length = array.shape[axis], step = array.strides[array.ndim - 1], least_count
-    if 0 < abs(array.strides[axis]) < abs(step):
-        # The slices lie crosswise, as the rows of a Fortran array do: each item has its own line.
+    if axis < array.ndim - 1 and is_crosswise(array):
+        # Each item of a slice is in a cache line of its own.
         least_count = length // COPIES_PER_MISS + 1
     elif size > MOST_COPIED_BYTES:
         return array
