@@ -85,6 +85,19 @@ def test_labelled_containers():
             function(Labelled())
 
 
+def test_gradients_follow_the_memory_order_of_grad():
+    grad = np.arange(48.0).reshape(4, 6, 2).T
+    x = np.ones((6, 4))
+    for call in (
+        lambda g: sw.expand_grad(g, x.shape),
+        lambda g: sw.tile_grad(g, (3, 4), (2, 2, 1)),
+        lambda g: sw.repeat_grad(g, (2, 3, 4), 2, 1),
+        lambda g: sw.add_grad(g, x, g)[0],
+    ):
+        assert call(grad).flags.f_contiguous
+        assert np.array_equal(call(grad), call(grad.copy()))
+
+
 def test_results_are_new_arrays():
     a = np.arange(6.0).reshape(2, 3)
     for result in (

@@ -93,9 +93,7 @@ cdef cnp.ndarray new_gradient(value, const Operand *operand, bint needed, const 
     if operand.kind == WEAK_FLOAT:
         return new_array(DTYPES[<int>SW_F64], NULL, 0)
     cdef cnp.ndarray array = <cnp.ndarray>value
-    if has_shape(array, grad.shape, grad.rank):
-        return new_ordered(array.descr, grad.shape, grad.rank, grad, grad)
-    return new_array(array.descr, <Py_ssize_t *>array.shape, array.ndim)
+    return new_ordered(array.descr, <Py_ssize_t *>array.shape, array.ndim, grad, grad)
 
 
 cdef sw_array *describe_gradient(sw_array *view, cnp.ndarray result,

@@ -20,6 +20,14 @@ cdef int sum_copies(const sw_array *small, const sw_array *large) except -1:
     return 0
 
 
+cdef cnp.ndarray new_like_grad(cnp.ndarray grad, tuple shape):
+    """Sums are several times slower to write in another memory order than that of their terms."""
+    cdef Py_ssize_t sizes[SW_MAX_RANK]
+    cdef sw_array terms
+    describe(&terms, grad)
+    return new_ordered(grad.descr, sizes, unpack_shape(sizes, shape), &terms, &terms)
+
+
 cdef int clear(cnp.ndarray array) except -1:
     return transfer(array, np.zeros((), array.descr))
 
@@ -191,7 +199,7 @@ def expand_grad(grad, x_shape):
     shapes.require_broadcastable("x_shape", shape, "grad", shape_of(g))
     if not is_numeric(g.descr):
         return _fallback.sum_to(g, shape)
-    cdef cnp.ndarray result = new_shaped(g.descr, shape)
+    cdef cnp.ndarray result = new_like_grad(g, shape)
     cdef sw_array large, small
     describe(&large, g)
     describe(&small, result)
@@ -224,7 +232,7 @@ def tile_grad(grad, x_shape, reps):
     cdef cnp.ndarray g = as_array(grad, True)
     cdef tuple shape = shapes.as_shape(x_shape), counts = shapes.as_integers(reps)
     shapes.require_shape("grad", shape_of(g), shapes.tiled(shape, counts))
-    cdef cnp.ndarray result = new_shaped(g.descr, shape)
+    cdef cnp.ndarray result = new_like_grad(g, shape)
     cdef sw_array large, small
     if not cnp.PyArray_SIZE(g):
         clear(result)

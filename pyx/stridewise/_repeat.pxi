@@ -191,7 +191,9 @@ def repeat_grad(grad, x_shape, repeats, axis=None):
     cdef bint flattens = axis is None or not shape
     cdef Repeats how = as_repeats(repeats, (math.prod(shape),) if flattens else shape, axis)
     shapes.require_shape("grad", shape_of(g), how.shape)
-    cdef cnp.ndarray result = new_shaped(g.descr, shape), dx = flat(result) if flattens else result
+    cdef bint in_c_order = flattens or how.counts is not None
+    cdef cnp.ndarray result = new_shaped(g.descr, shape) if in_c_order else new_like_grad(g, shape)
+    cdef cnp.ndarray dx = flat(result) if flattens else result
     cdef sw_array large, small
     if not cnp.PyArray_SIZE(g):
         clear(result)
