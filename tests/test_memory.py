@@ -203,7 +203,8 @@ def test_nothing_leaks():
         with open("/proc/self/statm") as file:
             return references, sys.getallocatedblocks(), int(file.read().split()[1])
 
-    before, after = usage_after(500), usage_after(10_000)
+    before, midway, after = usage_after(500), usage_after(5000), usage_after(5000)
     assert after[0] == before[0]
     assert after[1] - before[1] < 100
-    assert after[2] - before[2] < 100
+    # The system may fill out a huge page at any moment, but a leak shows in both halves.
+    assert min(midway[2] - before[2], after[2] - midway[2]) < 50
