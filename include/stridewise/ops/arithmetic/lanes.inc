@@ -41,8 +41,8 @@ SW_INLINE LANES OWN(apply)(loop_kind kind, const LANES in[SW_MAX_OPERANDS],
     __builtin_unreachable();
 }
 
-/* The results of the whole vector that starts `skip` bytes after `offset`, within one cache line.
- */
+/* The results of the whole vector that starts `skip` bytes after `offset`, within one cache
+ * line. */
 SW_INLINE u8v OWN(compute)(const row_walk *walk, ptrdiff_t offset, ptrdiff_t skip, loop_kind kind,
                            const OWN(divisor) * fixed) {
     LANES in[SW_MAX_OPERANDS] = {{0}};

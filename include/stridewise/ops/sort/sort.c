@@ -10,8 +10,8 @@
 enum { ITEMS, VALUES, INDICES };
 
 enum {
-    /* A shorter row loses as much by crossing between the caches of two cores as it gains by them.
-     */
+    /* A shorter row loses as much by crossing between the caches of two cores as it gains by
+     * them. */
     LEAST_SHARED_ITEMS = 1 << 15,
     /* Fewer items of a row are copied sooner than a gather could be set up. */
     LEAST_GATHERED_ITEMS = 32,
